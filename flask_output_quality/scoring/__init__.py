@@ -1,0 +1,1 @@
+"""Scores for one prompt and reply. Knows neither Flask nor SQL."""
