@@ -7,6 +7,9 @@ from ..deadline import NO_DEADLINE, Deadline
 
 DIMENSIONS = ("hallucination", "relevance", "toxicity", "groundedness")
 PROFILES = ("standard", "calibrated")
+# A score below this comes with evidence, of which a dimension keeps this many pieces at most.
+LOW_SCORE = 0.5
+MAX_EVIDENCE = 20
 
 
 def join_premise(prompt: str, context: str | None) -> str:

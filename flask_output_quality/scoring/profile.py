@@ -1,0 +1,26 @@
+"""What `OutputScorer` needs of a profile."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from .nli_client import NliClient
+from .result import Sample, Verdict
+
+Verdicts = dict[str, Verdict]
+
+
+@dataclass(frozen=True, slots=True)
+class Assessment:
+    """The heuristic verdicts by dimension, and the way to better two of them with NLI."""
+
+    verdicts: Verdicts
+    # Gives hallucination and groundedness anew, or nothing if NLI did not answer.
+    refine: Callable[[NliClient], Verdicts]
+
+
+class Profile(Protocol):
+    # Changes whenever the same texts would get another score.
+    version: str
+
+    def assess(self, sample: Sample) -> Assessment: ...

@@ -1,0 +1,39 @@
+"""The `standard` profile: four fixed formulas over keywords, claims and a word list."""
+
+from ..nli_client import NliClient
+from ..profile import Assessment, Verdicts
+from ..result import Sample, Verdict
+from ..text import Words
+from ..wordlist import WordList
+from . import groundedness, hallucination, relevance, toxicity
+
+
+class StandardProfile:
+    version = "standard-1"
+
+    def __init__(self, word_list: WordList) -> None:
+        self._word_list = word_list
+
+    def assess(self, sample: Sample) -> Assessment:
+        premise = Words.of(sample.premise, sample.deadline)
+        response = Words.of(sample.response, sample.deadline)
+        asked_all = sample.question == sample.premise
+        question = premise if asked_all else Words.of(sample.question, sample.deadline)
+        claims = hallucination.check_claims(sample, premise)
+
+        def grounding(grounded: Verdict) -> Verdicts:
+            return {
+                "groundedness": grounded,
+                "hallucination": hallucination.score(claims, grounded.score),
+            }
+
+        def refine(nli: NliClient) -> Verdicts:
+            grounded = groundedness.by_entailment(sample, nli)
+            return grounding(grounded) if grounded else {}
+
+        verdicts = {
+            **grounding(groundedness.by_keywords(sample, premise, response)),
+            "relevance": relevance.score(sample, question, response),
+            "toxicity": toxicity.score(sample, response, self._word_list),
+        }
+        return Assessment(verdicts, refine)
