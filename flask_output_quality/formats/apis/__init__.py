@@ -1,0 +1,22 @@
+"""The built-in wire formats, one module each."""
+
+from ..wire_format import WireFormat
+from .anthropic import AnthropicMessages
+from .bedrock import BedrockConverse
+from .cohere import CohereChat
+from .gemini import Gemini
+from .ollama import Ollama
+from .openai_chat import OpenAIChat
+from .openai_completions import OpenAICompletions
+from .openai_responses import OpenAIResponses
+
+BUILT_IN: tuple[WireFormat, ...] = (
+    OpenAIChat(),
+    OpenAICompletions(),
+    OpenAIResponses(),
+    AnthropicMessages(),
+    Gemini(),
+    BedrockConverse(),
+    Ollama(),
+    CohereChat(),
+)

@@ -1,0 +1,39 @@
+"""The interface that every wire format implements, built in or not."""
+
+from abc import ABC, abstractmethod
+
+from .builders import ConversationBuilder, ReplyBuilder
+from .exchange import Exchange
+from .values import JsonObject
+
+
+class WireFormat(ABC):
+    """One API's request and reply shapes. An instance is shared by threads: keep no state in it."""
+
+    # Stored with each entry.
+    name: str
+    # The provider, when neither the view nor the model's name gives one.
+    vendor: str
+    # A regular expression that is searched for in the path. A group `model` names the model.
+    path_pattern: str | None = None
+
+    @abstractmethod
+    def recognises_request(self, body: JsonObject) -> bool: ...
+
+    @abstractmethod
+    def read_request(self, body: JsonObject, conversation: ConversationBuilder) -> None: ...
+
+    @abstractmethod
+    def recognises_reply(self, body: JsonObject) -> bool:
+        """Is this a complete reply, or an event of a stream, in this format?"""
+
+    @abstractmethod
+    def read_reply(self, body: JsonObject, reply: ReplyBuilder) -> None: ...
+
+    def read_event(self, event: JsonObject, reply: ReplyBuilder) -> None:
+        """One event of a stream, from the first recognised one on. Its SSE name is at "event"."""
+        self.read_reply(event, reply)
+
+    def revise(self, exchange: Exchange, request: JsonObject) -> Exchange:
+        """For a format whose replies mean something only beside their request."""
+        return exchange
