@@ -1,0 +1,1 @@
+"""An example gateway with OutputQuality, and a scripted upstream to try it on."""
