@@ -1,0 +1,57 @@
+"""Groundedness and hallucination, judged claim by claim against the whole context."""
+
+from collections.abc import Mapping
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...context import has_context
+from ...nli_client import NliClient
+from ...result import Sample
+from .claims import find_claims
+from .examination import Examination
+from .lexicon import Lexicon
+from .refinement import MOST_CLAIMS, pair_for, second_stage_features
+from .trees import Trees
+from .verdicts import Doubt, Grounding, weigh, without_context
+
+__all__ = ["Grounding", "GroundingModel"]
+
+
+class GroundingModel:
+    """Thread-safe. `weights` replaces the packaged ones, as cross-validation needs to."""
+
+    def __init__(self, weights: Mapping[str, NDArray[Any]] | None = None) -> None:
+        if weights is None:
+            with files(__name__).joinpath("weights.npz").open("rb") as file:
+                weights = dict(np.load(file))
+        self.version = str(weights["version"])
+        self._lexicon = Lexicon(weights)
+        self._first_stage = Trees(weights, "first")
+        self._second_stage = Trees(weights, "second")
+
+    def check(self, sample: Sample) -> Grounding:
+        if not has_context(sample):
+            return without_context(find_claims(sample.response, sample.deadline))
+        examination = Examination(sample, self._lexicon)
+        comparisons = examination.comparisons
+        logits = self._first_stage.logits([comparison.features for comparison in comparisons])
+        return weigh(list(map(Doubt, comparisons, logits)), examination.context)
+
+    def refine(self, grounding: Grounding, sample: Sample, nli: NliClient) -> Grounding | None:
+        """Asks about the most doubtful claims first. None if NLI contributed nothing."""
+        doubts, context = grounding.doubts, grounding.context
+        if context is None or not context.passages:
+            return None
+        pairs = [pair_for(doubt.comparison, context) for doubt in doubts[:MOST_CLAIMS]]
+        answered = list(zip(doubts, nli.judge(pairs, sample.deadline), strict=False))
+        if not answered:
+            return None
+        shifts = self._second_stage.logits([second_stage_features(*pair) for pair in answered])
+        revised = [
+            Doubt(doubt.comparison, doubt.logit + shift, answer.contradiction > 0.5)
+            for (doubt, answer), shift in zip(answered, shifts, strict=True)
+        ]
+        return weigh([*revised, *doubts[len(revised) :]], context)

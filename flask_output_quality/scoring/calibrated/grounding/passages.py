@@ -1,0 +1,113 @@
+"""The context as indexed passages, and the search for those that bear on a claim."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from heapq import nlargest
+from typing import NamedTuple
+
+from ....deadline import Deadline
+from .reading import Reading, read
+from .sentences import is_question, split_sentences
+from .structured import Field, flag_line, scan, unescape
+
+# A term in more passages than this says little about which one is meant.
+_MOST_POSTINGS = 200
+_CANDIDATES = 12
+_SHORTEST_EXCERPT, _LONGEST_EXCERPT = 220, 720
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+
+
+class Passage(NamedTuple):
+    start: int
+    end: int
+    text: str
+    reading: Reading
+    field: Field | None = None
+
+
+def read_passages(premise: str, deadline: Deadline) -> Iterator[Passage]:
+    for start, end, field, escaped in scan(premise, deadline):
+        if field:
+            text = field.as_sentence()
+            yield Passage(start, end, text, read(text), field)
+            continue
+        for first, last in split_sentences(premise, start, end):
+            deadline.check()
+            text = unescape(premise[first:last]) if escaped else premise[first:last]
+            if _LETTER_OR_DIGIT.search(text):
+                if line := flag_line(text):
+                    text = line.as_sentence()
+                yield Passage(first, last, text, read(text), line)
+
+
+class Context:
+    """What a prompt states. Its questions are kept apart: asking a thing does not make it so."""
+
+    def __init__(self, premise: str, deadline: Deadline) -> None:
+        self.passages: list[Passage] = []
+        self.questions: list[Passage] = []
+        postings = defaultdict(list)
+        for passage in read_passages(premise, deadline):
+            if is_question(passage.text):
+                self.questions.append(passage)
+                continue
+            index = len(self.passages)
+            self.passages.append(passage)
+            for term in passage.reading.terms():
+                postings[term].append(index)
+        self.postings: dict[str, list[int]] = dict(postings)
+        self._terms: dict[int, set[str]] = {}
+
+    def terms_of(self, index: int) -> set[str]:
+        if index not in self._terms:
+            self._terms[index] = self.passages[index].reading.terms()
+        return self._terms[index]
+
+    def rarity(self, terms: Iterable[str]) -> dict[str, float]:
+        """Weights for those of the terms that the context has."""
+        count, postings = len(self.passages), self.postings
+        return {t: math.log(1 + count / len(postings[t])) for t in terms if t in postings}
+
+    def search(self, weights: dict[str, float]) -> list[int]:
+        """The passages that share most with the weighted terms, best first."""
+        scores: dict[int, float] = defaultdict(float)
+        common = []
+        for term, weight in weights.items():
+            if len(self.postings[term]) > _MOST_POSTINGS:
+                common.append(term)
+                continue
+            for index in self.postings[term]:
+                scores[index] += weight
+        if common:
+            rarest = max(common, key=weights.__getitem__)
+            found = nlargest(_CANDIDATES, scores, key=scores.__getitem__)
+            scores = {
+                index: sum(weights[term] for term in self.terms_of(index).intersection(weights))
+                for index in found + self.postings[rarest][:_CANDIDATES]
+            }
+        return sorted(scores, key=lambda index: (-round(scores[index], 6), index))[:_CANDIDATES]
+
+    def excerpt(self, claim: str, weights: dict[str, float], candidates: list[int]) -> str:
+        """A short premise for NLI: the passages that together cover most of a claim."""
+        room = min(_LONGEST_EXCERPT, _SHORTEST_EXCERPT + 2 * len(claim))
+        ranked = self._by_what_each_adds(weights, candidates)
+        best = ranked[0] if ranked else 0
+        chosen: dict[str, int] = {}
+        for index in (*ranked, best, best - 1, best + 1):
+            if 0 <= index < len(self.passages):
+                text = self.passages[index].text
+                if text not in chosen and (not chosen or len(text) <= room):
+                    chosen[text] = index
+                    room -= len(text)
+        return " ".join(sorted(chosen, key=chosen.__getitem__))
+
+    def _by_what_each_adds(self, weights: dict[str, float], candidates: list[int]) -> list[int]:
+        left, ranked = dict(weights), []
+        shared = {index: sorted(self.terms_of(index).intersection(left)) for index in candidates}
+        while shared:
+            ranked.append(max(shared, key=lambda index: sum(map(left.__getitem__, shared[index]))))
+            for term in shared.pop(ranked[-1]):
+                left[term] /= 5  # not to zero: a second passage may contradict the first
+        return ranked

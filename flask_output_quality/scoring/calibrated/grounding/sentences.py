@@ -1,0 +1,44 @@
+"""Cuts text into sentences, as offsets."""
+
+import re
+from collections.abc import Iterator
+
+Span = tuple[int, int]
+
+# Text with no full stop is cut at this length, which also bounds every later regex.
+LONGEST_SENTENCE = 600
+
+_END = re.compile(
+    r"""[.!?\n。！？।](?:
+        (?<=\.) (?<!\b[A-Z]\.) (?<!\.[a-z]\.)
+            (?<!\b(?:Mr|Ms|Dr|St|Jr|Sr|Mt|Lt|vs|Co|ca)\.)
+            (?<!\b(?:Mrs|Inc|Ltd|Gov|Sen|Rep|Gen|Rev|Sgt|Col|Ave|Fig)\.) (?<!\bProf\.)
+            (?<!\bapprox\.) (?!(?<=\b(?:Jan|Feb|Mar|Apr|Aug|Sep|ept|Oct|Nov|Dec)\.)\ \d)
+            (?!(?<=\bNo\.)\ \d) (?!(?<=\d\.)\ [JFMASOND][a-zä]{2,8}\ \d{4})
+            ["')\]”’*]{0,3} (?=\s|(?<=[a-z]{2}\.)[A-Z][a-z]+\ )
+      | (?<=[!?]) ["')\]”’*]{0,3} (?=\s)
+      | (?<=[。！？।])
+      | (?<=\n) (?!(?:(?<=[a-z,]\n)|(?<=[a-z,]\r\n))[a-z]+[\ ,.])  # not a wrapped line
+    )""",
+    re.VERBOSE,
+)
+
+
+def split_sentences(text: str, start: int, end: int) -> Iterator[Span]:
+    """The spans of `text[start:end]` that are not blank, trimmed."""
+    while start < end:
+        limit = min(end, start + LONGEST_SENTENCE)
+        if match := _END.search(text, start, limit):
+            stop = match.end()
+        elif limit == end:
+            stop = end
+        else:
+            stop = text.rfind(" ", start + LONGEST_SENTENCE // 2, limit) + 1 or limit
+        piece = text[start:stop].lstrip()
+        if piece:
+            yield stop - len(piece), stop - len(piece) + len(piece.rstrip())
+        start = stop
+
+
+def is_question(sentence: str) -> bool:
+    return sentence.rstrip("\"')]”’*!").endswith(("?", "？", "؟"))

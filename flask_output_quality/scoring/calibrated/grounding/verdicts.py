@@ -1,0 +1,94 @@
+"""From each claim's doubt to the two scores and their evidence."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from ...result import LOW_SCORE, MAX_EVIDENCE, Evidence, Verdict
+from .claims import Claim
+from .comparison import Comparison
+from .passages import Context
+
+CANNOT_TELL = 0.5
+# Each further doubt counts this much less than the one before, so that the faint doubts of a
+# hundred sound sentences do not add up to a fault.
+DECAY = 0.9
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    comparison: Comparison
+    # The log-odds that the claim is unsupported.
+    logit: float
+    contradicted: bool = False
+
+    @property
+    def chance(self) -> float:
+        return 1 / (1 + math.exp(-self.logit))
+
+
+@dataclass(frozen=True, slots=True)
+class Grounding:
+    hallucination: Verdict
+    groundedness: Verdict
+    # What NLI needs to go on from here. Most doubtful first.
+    doubts: Sequence[Doubt] = field(default=(), repr=False, compare=False)
+    context: Context | None = field(default=None, repr=False, compare=False)
+
+
+def weigh(doubts: Sequence[Doubt], context: Context) -> Grounding:
+    if not doubts:
+        return Grounding(Verdict(1.0), Verdict(1.0))
+    doubts = sorted(doubts, key=lambda doubt: -doubt.logit)
+    hazard = sum(math.log1p(math.exp(d.logit)) * DECAY**rank for rank, d in enumerate(doubts))
+    sound = math.exp(-hazard)
+    sizes = [len(doubt.comparison.terms) for doubt in doubts]
+    supported = 1 - sum(d.chance * size for d, size in zip(doubts, sizes, strict=True)) / sum(sizes)
+
+    suspects = [doubt for doubt in doubts[:MAX_EVIDENCE] if doubt.chance > 1 - LOW_SCORE]
+    if sound < LOW_SCORE:
+        suspects = suspects or doubts[:3]
+    faults = dict.fromkeys(fault for doubt in suspects for fault in _faults(doubt, context))
+    unsupported = (_whole_claim("groundedness", doubt, context) for doubt in suspects)
+    return Grounding(
+        Verdict(sound, tuple(faults)), Verdict(supported, tuple(unsupported)), doubts, context
+    )
+
+
+def without_context(claims: Iterator[Claim]) -> Grounding:
+    """Nothing is supported, and nothing can be shown to be invented."""
+    values, sentences = [], []
+    for claim in claims:
+        sentences.append(Evidence("groundedness", "unverifiable_claim", claim.start, claim.end))
+        spans = [(claim.start + v.start, claim.start + v.end) for v in claim.reading.values]
+        for span in spans or [(claim.start, claim.end)]:
+            values.append(Evidence("hallucination", "unverifiable_claim", *span))
+        if len(sentences) == MAX_EVIDENCE:
+            break
+    hallucination = Verdict(CANNOT_TELL if values else 1.0, tuple(values))
+    return Grounding(hallucination, Verdict(0.0, tuple(sentences)))
+
+
+def _faults(doubt: Doubt, context: Context) -> Iterator[Evidence]:
+    comparison = doubt.comparison
+    offset = comparison.claim.start
+    for kind, start, end, passage in comparison.findings:
+        nearest = _offsets(context, comparison, passage)
+        yield Evidence("hallucination", kind, offset + start, offset + end, *nearest)
+    if not comparison.findings:
+        yield _whole_claim("hallucination", doubt, context)
+
+
+def _whole_claim(dimension: str, doubt: Doubt, context: Context) -> Evidence:
+    claim = doubt.comparison.claim
+    kind = "contradicted_claim" if doubt.contradicted else "unsupported_claim"
+    return Evidence(dimension, kind, claim.start, claim.end, *_offsets(context, doubt.comparison))
+
+
+def _offsets(
+    context: Context, comparison: Comparison, index: int | None = None
+) -> tuple[int, int] | tuple[None, None]:
+    index = next(iter(comparison.passages), None) if index is None else index
+    if index is None:
+        return None, None
+    return context.passages[index].start, context.passages[index].end
