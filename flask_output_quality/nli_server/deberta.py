@@ -84,7 +84,7 @@ class _Layer:
 
     def _split(self, states: Tensor) -> Tensor:
         """(batch, token, hidden) to (head, batch, token, width): a head's table serves a batch."""
-        return states.unflatten(2, (self._heads, -1)).permute(2, 0, 1, 3).contiguous()
+        return states.view(*states.shape[:2], self._heads, -1).permute(2, 0, 1, 3).contiguous()
 
 
 def _relative(states: Tensor, table: Tensor, others: int) -> Tensor:

@@ -9,6 +9,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import urlsplit
 
 import requests
@@ -124,7 +125,8 @@ class NliClient:
             raise ValueError(f"the NLI timeout must be a positive number of seconds, not {timeout}")
         self._timeout = timeout
         with requests.Session() as session:  # proxies and CA bundle, from the environment
-            self._transport = session.merge_environment_settings(url, {}, True, None, None)
+            transport = session.merge_environment_settings(url, {}, True, None, None)
+        self._transport: dict[str, Any] = dict(transport)
         self._link = _Link()
 
     def judge(self, pairs: Sequence[Pair], deadline: Deadline = NO_DEADLINE) -> list[Entailment]:

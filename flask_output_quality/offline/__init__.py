@@ -1,0 +1,1 @@
+"""Scoring and evaluating files, with no app."""

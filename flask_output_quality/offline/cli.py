@@ -1,0 +1,173 @@
+"""The `output-quality` script: the commands that need no app."""
+
+import gzip
+import io
+import json
+import math
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from itertools import chain
+from typing import Any, BinaryIO, TextIO
+
+import click
+
+from ..nli_server.command import serve_nli
+from ..scoring import OutputScorer
+from ..scoring.nli_client import NliClient
+from ..scoring.result import DIMENSIONS, PROFILES
+from .columns import Columns
+from .evaluation import Evaluation, as_text
+from .output import write_csv, write_json_lines
+from .records import UnreadableFile
+from .run import PROBLEMS_SHOWN, Run, format_of
+
+
+@click.group(context_settings={"show_default": True, "help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="flask-output-quality")
+def main() -> None:
+    """Score LLM replies in a file, check the scores against labels, or serve an NLI model."""
+
+
+main.add_command(serve_nli)
+
+
+def _text_encoding(context: click.Context, option: click.Parameter, name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise click.BadParameter(f"{name!r} is unknown. Try utf-8, cp1252 or utf-16.") from None
+    return name
+
+
+def _file_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True)),
+        click.option("--profile", type=click.Choice(PROFILES), default="standard"),
+        click.option("--deberta-url", metavar="URL", help="An NLI service, such as serve-nli."),
+        click.option("--deberta-timeout", default=30.0, help="Seconds of NLI for each reply."),
+        click.option("--prompt-column", metavar="NAME", help="Default: prompt. '' for none."),
+        click.option("--response-column", metavar="NAME", help="Default: response."),
+        click.option("--context-column", metavar="NAME", help="Default: context, if there."),
+        click.option("--question-column", metavar="NAME", help="Default: question, if there."),
+        click.option("--encoding", default="utf-8-sig", callback=_text_encoding, help="Of FILE."),
+        click.option("--progress/--no-progress", default=None, help="Default: on a terminal."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@main.command()
+@_file_options
+@click.option("-o", "--output", type=click.Path(dir_okay=False, allow_dash=True), default="-")
+@click.option("--to", type=click.Choice(["jsonl", "csv"]), help="Default: by --output, else jsonl.")
+def score(output: str, to: str | None, **options: Any) -> None:
+    """Add scores to each row of FILE: JSON Lines or CSV, plain or .gz, or - for standard input."""
+    as_csv = (to or format_of(output)) == "csv"
+    with _running(**options) as run:
+        if output != "-" and os.path.exists(output) and _is_same_file(run.source, output):
+            raise click.BadParameter("it would overwrite the input.", param_hint="--output")
+        rows = run.rows()
+        first = next(rows)  # an unreadable input leaves an earlier output as it was
+        with _writing(output, as_csv) as out:
+            (write_csv if as_csv else write_json_lines)(chain([first], rows), out)
+
+
+@main.command()
+@_file_options
+@click.option("--dimension", type=click.Choice(DIMENSIONS), default="hallucination")
+@click.option("--threshold", type=click.FloatRange(0, 1), default=0.3, help="Flags scores below.")
+@click.option("--label-column", metavar="NAME", help="Default: label.")
+@click.option("--labels", nargs=2, metavar="BAD GOOD", help="Default: 1 0.")
+@click.option("--group-column", metavar="NAME", help="Also give AUROC for each of its values.")
+@click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+def evaluate(
+    dimension: str, threshold: float, labels: tuple[str, str] | None, as_json: bool, **options: Any
+) -> None:
+    """Measure one score against the labels in FILE, where 1 marks a bad reply."""
+    if math.isnan(threshold):
+        raise click.BadParameter("nan is not from 0 to 1.", param_hint="--threshold")
+    if labels and labels[0].casefold() == labels[1].casefold():
+        raise click.BadParameter("the two labels must differ.", param_hint="--labels")
+    evaluation = Evaluation(dimension)
+    with _running(**options) as run:
+        is_bad = partial(run.columns.is_bad, labels=labels)
+        for row in run.rows(check=lambda fields: (is_bad(fields), run.columns.group(fields))):
+            if row.scores:
+                fields = row.record.fields
+                evaluation.add(row.scores, is_bad(fields), run.columns.group(fields))
+        if run.scored:
+            report = evaluation.report(threshold)
+            report |= {"profile_version": run.scorer.profile_version, "rows_left_out": run.left_out}
+            click.echo(json.dumps(report, indent=2) if as_json else as_text(report))
+
+
+@contextmanager
+def _running(
+    file: str,
+    profile: str,
+    deberta_url: str | None,
+    deberta_timeout: float,
+    encoding: str,
+    progress: bool | None,
+    **columns: str | None,
+) -> Iterator[Run]:
+    """Set up a run. Once all that could be done is done, rows that were left out fail it."""
+    if columns["response_column"] == "":
+        raise click.BadParameter("a name is needed.", param_hint="--response-column")
+    named = Columns({option.removesuffix("_column"): name for option, name in columns.items()})
+    with ExitStack() as stack:
+        nli = None
+        if deberta_url:
+            nli = stack.enter_context(closing(_working_client(deberta_url, deberta_timeout)))
+        source = sys.stdin.buffer if file == "-" else stack.enter_context(open(file, "rb"))
+        run = Run(source, file, encoding, named, OutputScorer(profile, nli_client=nli), progress)
+        try:
+            yield run
+        except UnreadableFile as error:
+            where = "standard input" if file == "-" else click.format_filename(file)
+            raise click.ClickException(f"{where}: {error}") from error
+    if run.left_out:
+        shown = f"The first {PROBLEMS_SHOWN} are" if run.left_out > PROBLEMS_SHOWN else "Each is"
+        raise click.ClickException(
+            f"{run.left_out:,} of {run.left_out + run.scored:,} rows could not be used. "
+            f"{shown} listed above."
+        )
+
+
+def _working_client(url: str, timeout: float) -> NliClient:
+    try:
+        client = NliClient(url, timeout)
+    except ValueError as error:
+        raise click.UsageError(str(error)) from error
+    if problem := client.probe():
+        raise click.ClickException(f"{problem}. Check --deberta-url, or leave it out.")
+    return client
+
+
+def _is_same_file(source: BinaryIO, path: str) -> bool:
+    try:
+        return os.path.samestat(os.fstat(source.fileno()), os.stat(path))
+    except io.UnsupportedOperation:  # not a file at all
+        return False
+
+
+@contextmanager
+def _writing(path: str, as_csv: bool) -> Iterator[TextIO]:
+    # Excel reads a CSV file as UTF-8 only if it starts with a byte-order mark.
+    encoding = "utf-8-sig" if as_csv and path != "-" else "utf-8"
+    opener: Callable[..., Any] = gzip.open if path.lower().endswith(".gz") else click.open_file
+    try:
+        with opener(path, "wb") as binary:
+            text = io.TextIOWrapper(binary, encoding, "backslashreplace", "", write_through=True)
+            try:
+                yield text
+            finally:
+                text.detach()
+    except BrokenPipeError:
+        raise  # click ends quietly, as under `| head`
+    except OSError as error:
+        raise click.ClickException(f"cannot write {path}: {error.strerror}") from error

@@ -1,0 +1,178 @@
+"""Reads JSON Lines or CSV as records with line numbers, one at a time."""
+
+import csv
+import json
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any
+
+HEADER_SEARCH_LINES = 50
+MAX_CELL_CHARS = 64 * 2**20
+DELIMITERS = ",;\t|"
+
+# Text is read with errors="surrogateescape", so that bad bytes cost one row and not the file.
+_UNDECODED = re.compile("[\udc80-\udcff]")
+ENCODING_HELP = (
+    "is not text in the expected encoding. Save the file as UTF-8, or pass --encoding "
+    "(cp1252 for Excel's plain CSV, utf-16 for its Unicode Text)"
+)
+
+_Line = tuple[int, str]
+
+
+class UnreadableFile(Exception):
+    """Nothing more can be read from the file."""
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    line: int
+    fields: dict[str, Any] = field(default_factory=dict)
+    problem: str | None = None
+
+
+def column_key(name: str) -> str:
+    """Column names match whatever their case, spacing and punctuation."""
+    return re.sub(r"[\W_]+", "", name).casefold() or name.strip()
+
+
+def read_records(text: Iterable[str], file_format: str | None, anchor: str) -> Iterator[Record]:
+    """`anchor` is a column that a CSV header must have. With no format, the first line decides."""
+    numbered = enumerate(text, 1)
+    first = next((line for line in numbered if line[1].strip()), None)
+    if first is None:
+        raise UnreadableFile("the file is empty")
+    if "\0" in first[1]:
+        raise UnreadableFile(
+            f"line {first[0]} {ENCODING_HELP}. Unpack an archive, and save a workbook as CSV, first"
+        )
+    lines = chain([first], numbered)
+    opening = first[1].strip()
+    if file_format == "csv" or (file_format is None and opening[0] not in "{["):
+        return _csv_records(lines, anchor)
+    if opening == "{" or opening.startswith("["):
+        raise UnreadableFile(
+            "this is one JSON document, not JSON Lines with an object on each line. "
+            "Convert it with: jq -c 'if type == \"array\" then .[] else . end'"
+        )
+    return (_json_record(number, line) for number, line in lines if line.strip())
+
+
+def _json_record(number: int, line: str) -> Record:
+    if _UNDECODED.search(line):
+        return Record(number, problem=f"the line {ENCODING_HELP}")
+    try:
+        # Joined files have a byte-order mark midway. Python writes NaN for a missing value.
+        fields = json.loads(line.lstrip("\ufeff"), strict=False, parse_constant=lambda _: None)
+    except json.JSONDecodeError as error:
+        near = line[max(0, error.pos - 20) : error.pos + 20].strip()
+        return Record(number, problem=f"not valid JSON near {near!r}: {error.msg}")
+    except (ValueError, RecursionError):
+        return Record(number, problem="the JSON is nested too deeply or has too long a number")
+    if not isinstance(fields, dict):
+        return Record(number, problem=f"{line.strip()[:40]} is not a JSON object")
+    return Record(number, fields)
+
+
+def _csv_records(lines: Iterator[_Line], anchor: str) -> Iterator[Record]:
+    csv.field_size_limit(MAX_CELL_CHARS)
+    header, delimiter = _find_header(lines, anchor)
+    names = _distinct(header)
+    header_keys = [column_key(name) for name in header]
+    anchor_index = header_keys.index(column_key(anchor))
+    recovering = False
+    for number, cells in _rows(lines, delimiter):
+        if cells is None:
+            recovering = True
+            problem = 'a quote is unclosed or stray. Inside a quoted cell, write " as ""'
+        elif not any(cell.strip() for cell in cells) or _repeats(cells, header_keys, anchor_index):
+            continue
+        elif any(_UNDECODED.search(cell) for cell in cells):
+            problem = f"the row {ENCODING_HELP}"
+        # Some programs leave out empty cells at the end, but after a broken quote a short row
+        # is more likely the rest of that cell.
+        elif any(map(str.strip, cells[len(names) :])) or len(cells) < (
+            len(names) if recovering else anchor_index + 1
+        ):
+            problem = (
+                f"the header has {len(names)} cells and this row, starting {cells[0][:30]!r}, has "
+                f"{len(cells)}. Put quotes round text that holds {delimiter!r} or a line break"
+            )
+        else:
+            recovering = False
+            padded = chain(cells, [""] * len(names))
+            named = zip(header, names, padded, strict=False)
+            yield Record(number, {name: cell for title, name, cell in named if title or cell})
+            continue
+        yield Record(number, problem=problem)
+
+
+def _find_header(lines: Iterator[_Line], anchor: str) -> tuple[list[str], str]:
+    """The first line with the anchor column, past any title; it also shows the delimiter."""
+    widest: list[str] = []
+    for number, line in islice(lines, HEADER_SEARCH_LINES):
+        splits = [(_cells(line, delimiter), delimiter) for delimiter in DELIMITERS]
+        for cells, delimiter in sorted(splits, key=lambda split: -len(split[0])):
+            if any(column_key(cell) == column_key(anchor) for cell in cells):
+                if _UNDECODED.search(line):
+                    raise UnreadableFile(f"line {number} {ENCODING_HELP}")
+                return cells, delimiter
+            if len(cells) > len(widest) and len(widest) < 2:
+                widest = cells
+    raise UnreadableFile(
+        f"no header with a column {anchor!r} in the first {HEADER_SEARCH_LINES} lines; found "
+        f"{[cell[:30] for cell in widest[:20]]}. Name the replies' column with --response-column"
+    )
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    row = next(csv.reader([line[:65536]], delimiter=delimiter, skipinitialspace=True))
+    return [cell.strip() for cell in row]
+
+
+def _distinct(header: list[str]) -> list[str]:
+    """Name unnamed and repeated columns. A repeat keeps its key, so that using it is caught."""
+    names: dict[str, None] = {}
+    for place, title in enumerate(header, 1):
+        name = title or f"column_{place}"
+        while name in names:
+            name += "_"
+        names[name] = None
+    return list(names)
+
+
+def _repeats(cells: list[str], header_keys: list[str], anchor_index: int) -> bool:
+    """Is this the header again, as in files that were joined?"""
+    return (
+        len(cells) == len(header_keys)
+        and len(cells[anchor_index]) < 200
+        and [column_key(cell[:200]) for cell in cells] == header_keys
+    )
+
+
+def _rows(lines: Iterator[_Line], delimiter: str) -> Iterator[tuple[int, list[str] | None]]:
+    """Rows of cells, or None for a broken one. The lines that it swallowed are read again."""
+    taken: list[_Line] = []
+    again: deque[_Line] = deque()
+
+    def feed() -> Iterator[str]:
+        while line := (again.popleft() if again else next(lines, None)):
+            taken.append(line)
+            yield line[1]
+
+    while True:
+        try:
+            for cells in csv.reader(
+                feed(), delimiter=delimiter, strict=True, skipinitialspace=True
+            ):
+                yield taken[0][0], cells
+                taken.clear()
+        except csv.Error:
+            yield taken[0][0], None
+            again.extendleft(reversed(taken[1:]))
+            taken.clear()
+        else:
+            return

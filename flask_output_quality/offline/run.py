@@ -1,0 +1,94 @@
+"""One pass over a file: read it, score each row, show progress and report the bad rows."""
+
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any, BinaryIO
+
+from tqdm import tqdm
+
+from ..scoring import OutputScorer, Scores
+from .columns import BadRow, Columns
+from .records import ENCODING_HELP, Record, UnreadableFile, read_records
+
+PROBLEMS_SHOWN = 20
+_FORMATS = {".csv": "csv", ".tsv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+
+
+def format_of(name: str) -> str | None:
+    return _FORMATS.get(PurePath(name.lower().removesuffix(".gz")).suffix)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    record: Record
+    scores: Scores | None = None
+    problem: str | None = None
+
+
+@dataclass
+class Run:
+    source: BinaryIO
+    name: str
+    encoding: str
+    columns: Columns
+    scorer: OutputScorer
+    progress: bool | None  # None: only on a terminal
+    scored: int = 0
+    left_out: int = 0
+
+    def rows(self, check: Callable[[dict[str, Any]], object] | None = None) -> Iterator[Row]:
+        """`check` may refuse a row's fields with BadRow before time is spent scoring them."""
+        sized = self.source.seekable()
+        with self._progress_bar(sized) as bar:
+            for record in self._records():
+                yield self._score(record, check)
+                bar.update(self.source.tell() - bar.n if sized else 1)
+        if not self.scored + self.left_out:
+            raise UnreadableFile("the file has a header but no rows")
+
+    def _records(self) -> Iterator[Record]:
+        zipped = self.name.lower().endswith(".gz")
+        binary = gzip.GzipFile(fileobj=self.source) if zipped else self.source
+        line = 0
+        with io.TextIOWrapper(binary, self.encoding, "surrogateescape", newline="") as text:
+            try:
+                for record in read_records(
+                    text, format_of(self.name), self.columns.name("response")
+                ):
+                    line = record.line
+                    yield record
+            except UnicodeError as error:
+                raise UnreadableFile(f"what follows line {line} {ENCODING_HELP}") from error
+            except (OSError, EOFError, zlib.error) as error:
+                raise UnreadableFile(f"cannot read past line {line}: {error}") from error
+
+    def _score(self, record: Record, check: Callable[[dict[str, Any]], object] | None) -> Row:
+        try:
+            if record.problem:
+                raise BadRow(record.problem)
+            texts = self.columns.texts(record.fields)
+            if check:
+                check(record.fields)
+        except BadRow as error:
+            problem = f"line {record.line}: {error}"
+            self.left_out += 1
+            if self.left_out <= PROBLEMS_SHOWN:
+                tqdm.write(problem, file=sys.stderr)
+            return Row(record, problem=problem)
+        self.scored += 1
+        scores = self.scorer.score(texts.prompt, texts.response, texts.context, texts.question)
+        return Row(record, scores)
+
+    def _progress_bar(self, sized: bool) -> "tqdm[Any]":
+        """In bytes, which are known without reading the file twice; in rows for a pipe."""
+        disable = None if self.progress is None else not self.progress
+        if not sized:
+            return tqdm(desc="Scoring", unit=" rows", disable=disable)
+        start, end = self.source.tell(), self.source.seek(0, io.SEEK_END)
+        self.source.seek(start)
+        return tqdm(desc="Scoring", total=end, unit="B", unit_scale=True, disable=disable)
