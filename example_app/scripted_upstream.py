@@ -24,7 +24,7 @@ def create_app() -> Flask:
 
 def answer() -> Response:
     """Reply to the current request. Any model that is not scripted gets the careful one."""
-    body = request.get_json(force=True, silent=True)
+    body: Any = request.get_json(force=True, silent=True)
     try:
         turns = [_text(m.get("content")) for m in body["messages"] if m["role"] != "assistant"]
         context, question = "\n".join([_text(body.get("system")), *turns[:-1]]), turns[-1]

@@ -1,12 +1,8 @@
 """Reads one call. Its request and its reply are recognised apart, since gateways translate."""
 
-import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
-
-import jiter
 
 from ..deadline import Deadline
 from . import framing
@@ -14,14 +10,12 @@ from .apis import BUILT_IN
 from .builders import ConversationBuilder, ReplyBuilder
 from .compression import decompress
 from .exchange import Answer, Conversation, Exchange, Limits, RawCall, TooLarge
+from .glimpse import Glimpse
 from .json_text import parse
 from .values import JsonObject, string
 from .wire_format import WireFormat
 
-_GLANCE_BYTES = 8192
 _GLANCE_EVENTS = 8
-_GLANCE_DEPTH = Limits().json_depth
-_MODEL = re.compile(rb'"model(?:Version)?"\s{0,9}:\s{0,9}("(?:[^"\\]|\\.){1,256}")')
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,30 +69,30 @@ class Reading:
 
     def glance(self) -> Exchange | None:
         call = self._call
-        request_start, request_cut = self._start(call.request_body, call.request_encoding)
-        reply_start, reply_cut = self._start(call.reply_body, call.reply_encoding)
-        request, request_cut = _glimpse(request_start, request_cut)
+        request = Glimpse(call.request_body, call.request_encoding)
         request_format, conversation = None, ConversationBuilder()
-        if self._first(request, of_request=True):
-            request_format, conversation = self._read_request(request)
-        elif not request_cut:
+        if self._first(outline := request.outline(), of_request=True):
+            request_format, conversation = self._read_request(outline)
+        elif not request.is_partial:
             return None
+        conversation.model = conversation.model or outline.get("model")
+        reply = Glimpse(call.reply_body, call.reply_encoding)
         try:
-            self._read_reply(islice(self._split(reply_start, _GLANCE_DEPTH), _GLANCE_EVENTS))
-            if reply_cut and not self._reply_format and not self._streamed:
-                self._read_reply(iter([_glimpse(reply_start, True)[0]]))
+            self._read_reply(islice(self._split(reply.start, reply.DEPTH), _GLANCE_EVENTS))
+            if reply.is_partial and not self._reply_format and not self._streamed:
+                outline = reply.outline()
+                self._reply.identify(outline.get("model"))
+                self._read_reply(iter([outline]))
         except TooLarge:
-            reply_cut = True
-        unseen = reply_cut or not call.ended or (self._streamed and self._reply.failed)
-        wire_format = self._reply_format or self._route.format or request_format
-        if not wire_format or not (
-            self._reply_format or (unseen and self._shows_a_call(conversation))
-        ):
+            reply.is_partial = True
+        unseen = reply.is_partial or not call.ended or (self._streamed and self._reply.failed)
+        wire_format = self._reply_format
+        if not wire_format and unseen and self._shows_a_call(conversation):
+            wire_format = self._route.format or request_format
+        if not wire_format:
             return None
-        if reply_cut and not self._reply.model:
-            self._reply.identify(_model_at_the_end(call.reply_body))
-        asked_for = string(conversation.model) or _model_at_the_end(call.request_body)
-        return self._exchange(wire_format, Conversation(model=asked_for), (Answer(),))
+        asked = Conversation(model=string(conversation.model) or None)
+        return self._exchange(wire_format, asked, (Answer(),))
 
     def _shows_a_call(self, conversation: ConversationBuilder) -> bool:
         return self._route.format is not None or conversation.has_turns
@@ -129,15 +123,6 @@ class Reading:
             if len(body) > limits.decompressed_bytes:
                 raise TooLarge
         return body
-
-    def _start(self, body: bytes | None, encoding: str) -> tuple[bytes, bool]:
-        """The first few KB of a body, and whether there may be more."""
-        if body is None:
-            return b"", True
-        # zstd gives nothing until it has a whole block, which is up to 128 KB.
-        start = body[: 17 * _GLANCE_BYTES if encoding else _GLANCE_BYTES + 1]
-        plain = decompress(start, encoding, _GLANCE_BYTES, self._deadline)
-        return plain[:_GLANCE_BYTES], len(plain) > _GLANCE_BYTES or len(start) < len(body)
 
     def _split(self, data: bytes, most_depth: int) -> Iterator[JsonObject]:
         content_type = self._call.reply_content_type
@@ -198,23 +183,3 @@ class Reading:
         except Exception as error:
             self._on_error(error)
             return False
-
-
-def _glimpse(start: bytes, cut: bool) -> tuple[JsonObject, bool]:
-    """The object that the bytes hold or begin, and whether some of it stayed unseen."""
-    value = None
-    if not cut:
-        try:
-            value = parse(start, _GLANCE_DEPTH)
-        except TooLarge:
-            cut = True
-    else:
-        with suppress(ValueError):
-            value = jiter.from_json(start, partial_mode=True)
-    return value if isinstance(value, dict) else {}, cut
-
-
-def _model_at_the_end(body: bytes | None) -> str | None:
-    """SDKs and `jsonify` write the model's name after the text."""
-    names = _MODEL.findall(body[-_GLANCE_BYTES:]) if body else []
-    return string(parse(names[-1], _GLANCE_DEPTH)) or None if names else None

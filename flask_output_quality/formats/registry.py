@@ -11,8 +11,8 @@ from .reading import Reading, Route
 from .wire_format import WireFormat
 
 _NEVER_SCORED = re.compile(
-    r"(?:/(?:embed|embeddings|rerank|moderations|(?:de)?tokenize|count[_-]tokens|input_tokens)"
-    r"|:(?:embedContent|batchEmbedContents|countTokens|batchGenerateContent|count-tokens:\w+)"
+    r"(?:/(?:embed|embeddings|rerank|moderations|(?:de)?tokenize|count[_-]tokens(?::\w+)?|input_tokens)"
+    r"|:(?:embedContent|batchEmbedContents|countTokens|batchGenerateContent)"
     r"|/responses/(?:compact|[^/]+/cancel)|/images/(?:generations|edits|variations)"
     r"|/audio/(?:speech|transcriptions|translations)|/batches(?:/[^/]+/cancel)?)/?$"
 )

@@ -1,0 +1,46 @@
+"""The two ends of a body: enough to tell what it is, at a cost that its size does not change."""
+
+import re
+from contextlib import suppress
+
+import jiter
+
+from ..deadline import NO_DEADLINE
+from .compression import decompress
+from .exchange import Limits, TooLarge
+from .json_text import parse
+from .values import JsonObject
+
+_BYTES = 8192
+# zstd gives nothing until it has a whole block, which is up to 128 KB.
+_COMPRESSED_BYTES = 132 * 1024
+_SHORT_FIELD = re.compile(rb'"\w{1,32}" ?: ?(?:"[^"\\]{0,256}"|true|false)')
+
+
+class Glimpse:
+    DEPTH = Limits().json_depth
+
+    def __init__(self, body: bytes | None, encoding: str) -> None:
+        self._body = body or b""
+        seen = self._body[: _COMPRESSED_BYTES if encoding else _BYTES]
+        plain = decompress(seen, encoding, _BYTES, NO_DEADLINE)
+        self.start = plain[:_BYTES]
+        self.is_partial = body is None or len(seen) < len(body) or len(plain) > _BYTES
+
+    def outline(self) -> JsonObject:
+        """The object in the body. Of a long one: its start, and the short fields at its end."""
+        value = None
+        if not self.is_partial:
+            try:
+                value = parse(self.start, self.DEPTH)
+            except TooLarge:
+                self.is_partial = True
+        else:
+            with suppress(ValueError):
+                value = jiter.from_json(self.start, partial_mode="trailing-strings")
+        outline = value if isinstance(value, dict) else {}
+        if self.is_partial and self.start.lstrip().startswith(b"{"):
+            # SDKs and `jsonify` write the model's name, and much else, after the text.
+            fields = b",".join(_SHORT_FIELD.findall(self._body[-_BYTES:]))
+            return {**(parse(b"{%s}" % fields, _BYTES) or {}), **outline}
+        return outline
