@@ -96,15 +96,12 @@ def measure(model, items, compared, precision, clock):
     ours = [answer.entailment for answer in engine.judge(pairs[:compared])]
     cached_s = clock() - began
 
+    head = items[:compared]
     tokens = sum(len(tokenizer(*pair).input_ids) for pair in pairs[:compared]) / compared
     gaps = [abs(a - b) for a, b in zip(ours, reference, strict=True)]
     print(f"{model} ({engine.device}, {engine.precision}), {compared} pairs of {tokens:.0f} tokens")
-    print(
-        f"  plain   {compared / plain_s:8.1f} pairs/s, AUROC {auroc(items[:compared], reference):.3f}"
-    )
-    print(
-        f"  engine  {compared / engine_s:8.1f} pairs/s, AUROC {auroc(items[:compared], ours):.3f}"
-    )
+    print(f"  plain   {compared / plain_s:8.1f} pairs/s, AUROC {auroc(head, reference):.3f}")
+    print(f"  engine  {compared / engine_s:8.1f} pairs/s, AUROC {auroc(head, ours):.3f}")
     print(f"  cached  {compared / cached_s:8.0f} pairs/s")
     print(f"  speed-up without the cache: {plain_s / engine_s:.2f}x")
     print(f"  entailment differs by {sum(gaps) / compared:.4f} on average, {max(gaps):.4f} at most")

@@ -93,8 +93,12 @@ class Columns:
 
 
 def _label_key(value: object) -> str:
-    """Spreadsheets and data frames write 1 as 1.0 or 1,00. But 1,000 may be a thousand."""
-    return re.sub(r"(?<=\d)[.,]00?$", "", str(value).strip().casefold())
+    """Numbers count by value: spreadsheets write 1 as 1.0, 1,00 or 1E+00. 1,000 is left alone."""
+    text = str(value).strip().casefold()
+    try:
+        return f"{float(re.sub(r',00?$', '', text)):.15g}"
+    except ValueError:
+        return text
 
 
 def _shown(value: object) -> str:

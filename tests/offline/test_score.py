@@ -1,0 +1,215 @@
+import csv
+import gzip
+import io
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from flask_output_quality.offline.cli import main
+from flask_output_quality.scoring import OutputScorer
+from flask_output_quality.scoring.result import DIMENSIONS
+from tests.support.nli_stand_in import CONTRADICTED, NliStandIn
+
+ROWS = [
+    ("The café opens at 9:00, daily.\nWhen?", 'At 9:00; "daily", says Zoë.'),
+    ("The tank holds 340 litres.", "It holds 910 litres."),
+]
+JSONL = "".join(json.dumps({"prompt": p, "response": r}) + "\n" for p, r in ROWS)
+
+
+def table(header=("prompt", "response"), rows=ROWS, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows([header, *rows])
+    return text.getvalue()
+
+
+def expected(*texts, profile="standard"):
+    return OutputScorer(profile).score(*texts).by_dimension()
+
+
+def scores(row):
+    return {name: row[f"{name}_score"] for name in DIMENSIONS}
+
+
+def printed(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+@pytest.fixture
+def score(tmp_path):
+    def run(content, *options, name="rows.csv"):
+        data = content.encode() if isinstance(content, str) else content
+        if name == "-":
+            return CliRunner().invoke(main, ["score", "-", *options], data, catch_exceptions=False)
+        (tmp_path / name).write_bytes(data)
+        arguments = ["score", str(tmp_path / name), *map(str, options)]
+        return CliRunner().invoke(main, arguments, catch_exceptions=False)
+
+    return run
+
+
+FORMS = {
+    "plain.csv": table(),
+    "bom.csv": "\ufeff" + table(),
+    "semicolons.csv": table(delimiter=";"),
+    "hint.csv": "sep=;\r\n" + table(delimiter=";"),
+    "tabs.txt": table(delimiter="\t"),
+    "old-mac.csv": table(quoting=csv.QUOTE_ALL, lineterminator="\r"),
+    "titled.csv": "[Draft] Replies, May\n\n" + table() + ",\n\n",
+    "joined.csv": table(rows=ROWS[:1]) + "\ufeff" + table(rows=ROWS[1:]),
+    "headings.CSV": table((" Prompt ", "RESPONSE", "", "notes")),
+    "packed.csv.gz": gzip.compress(table().encode(), mtime=0),
+    "plain.jsonl": JSONL,
+    "windows.json": "\ufeff" + JSONL.replace("\n", "\r\n\r\n"),
+    "packed.jsonl.gz": gzip.compress(JSONL.encode(), mtime=0),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_files_as_people_save_them_give_the_same_scores(score, name):
+    result = score(FORMS[name], name=name)
+    assert (result.exit_code, result.stderr) == (0, "")
+    assert [scores(row) for row in printed(result)] == [expected(*row) for row in ROWS]
+
+
+@pytest.mark.parametrize("content", [JSONL, table()])
+def test_standard_input_is_read_and_progress_stays_off_standard_output(score, content):
+    result = score(content, "--progress", name="-")
+    assert [(row["prompt"], row["response"]) for row in printed(result)] == ROWS
+    assert "Scoring" in result.stderr
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_asked_for_not_guessed(score, encoding):
+    refused = score(table().encode(encoding))
+    assert refused.exit_code == 1
+    assert "--encoding" in refused.stderr
+    assert (
+        printed(score(table().encode(encoding), "--encoding", encoding))[0]["prompt"] == ROWS[0][0]
+    )
+
+
+@pytest.mark.parametrize("profile", ["standard", "calibrated"])
+def test_named_columns_and_passages_reach_the_scorer_and_fields_are_kept(score, profile):
+    row = {
+        "id": 7,
+        "Q": "How much?",
+        "model answer": "340 litres.",
+        "docs": ["A tank.", {"l": 340}],
+    }
+    options = ["--question-column", "q", "--response-column", "model_answer"]
+    options += ["--context-column", "docs", "--profile", profile]
+    (out,) = printed(score(json.dumps(row), *options, name="-"))
+    texts = ("How much?", "340 litres.", 'A tank.\n\n{"l": 340}', "How much?")
+    assert scores(out) == expected(*texts, profile=profile)
+    assert out.items() > row.items()
+
+
+def test_replies_alone_are_scored_only_when_asked(score):
+    assert "--prompt-column" in score("response\nHello.\n").stderr
+    (out,) = printed(score("response\nHello.\n", "--prompt-column", ""))
+    assert scores(out) == expected("", "Hello.")
+
+
+@pytest.mark.parametrize(
+    ("name", "bad", "message"),
+    [
+        ("a.jsonl", b'{"prompt": "a", "resp', "not valid JSON near"),
+        ("a.jsonl", b"42", "42 is not a JSON object"),
+        ("a.jsonl", b"[" * 100_000, "nested too deeply"),
+        ("a.jsonl", b'{"prompt": "a", "answer": "b"}', "--response-column"),
+        ("a.jsonl", b'{"prompt": "a", "response": NaN}', "'response' is empty"),
+        ("a.jsonl", b'{"prompt": ["a"], "response": "b"}', 'must be text, not ["a"]'),
+        ("a.jsonl", b'{"prompt": "a", "response": "b", "Response": "c"}', "Rename"),
+        ("a.jsonl", b'{"prompt": "caf\xe9", "response": "b"}', "--encoding"),
+        ("a.csv", b'a,"never closed', "quote is unclosed"),
+        ("a.csv", b"a,one, two", "has 2 cells and this row, starting 'a', has 3"),
+        ("a.csv", b"Total", "has 1"),
+        ("a.csv", b"caf\xe9,b", "--encoding"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_bad_row_is_named_and_loses_nothing_else(score, name, bad, message):
+    head, tail = (JSONL, JSONL) if name == "a.jsonl" else ("prompt,response\na,b\n", 'c,d\ne,"f"')
+    result = score(head.encode() + bad + b"\n" + tail.encode(), name=name)
+    *_, refused, after, last = printed(result)
+    assert result.exit_code == 1
+    assert refused["scoring_error"].startswith("line 3: ")
+    assert message in refused["scoring_error"]
+    assert refused["scoring_error"] in result.stderr
+    assert "toxicity_score" in after
+    assert "toxicity_score" in last
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "message"),
+    [
+        ("\n", "a.csv", "is empty"),
+        ("prompt,response\n", "a.csv", "no rows"),
+        ("Title\nq;answer\na;b\n", "a.csv", "['q', 'answer']"),
+        ('[{"response": "a"}]', "a.json", "not JSON Lines"),
+        (JSONL, "a.jsonl.gz", "Not a gzipped file"),
+        (b"PK\x03\x04\x14\x00", "a.xlsx", "workbook"),
+    ],
+)
+def test_an_unreadable_file_is_explained_and_spares_the_output(
+    score, tmp_path, content, name, message
+):
+    output = tmp_path / "out.csv"
+    output.write_text("earlier")
+    result = score(content, "-o", output, name=name)
+    assert result.exit_code == 1
+    assert message in result.stderr
+    assert output.read_text() == "earlier"
+
+
+def test_a_cut_off_archive_keeps_the_rows_before_the_cut(score):
+    result = score(gzip.compress(JSONL.encode())[:-4], name="a.jsonl.gz")
+    assert len(printed(result)) == 2
+    assert "cannot read past line 2" in result.stderr
+
+
+def test_a_cell_may_be_longer_than_the_csv_modules_limit(score):
+    prompt = "tank " * 40_000
+    assert printed(score(table(rows=[(prompt, "A tank.")])))[0]["prompt"] == prompt
+
+
+def test_csv_output_keeps_text_as_text_and_loses_no_field(score, tmp_path):
+    rows = [
+        {"prompt": "=1+1", "response": " @SUM(A1) é", "+id": -3},
+        {"prompt": "a", "response": "\ud800 b", "late": "field"},
+    ]
+    output = tmp_path / "out.csv"
+    score("broken\n" + "\n".join(map(json.dumps, rows)), "-o", output, name="a.jsonl")
+    assert output.read_bytes().startswith(b"\xef\xbb\xbf")
+    with output.open(encoding="utf-8-sig", newline="") as file:
+        broken, first, second = csv.DictReader(file)
+    assert broken["scoring_error"].startswith("line 1")
+    assert (first["prompt"], first["response"], first["'+id"]) == ("'=1+1", "' @SUM(A1) é", "-3")
+    assert json.loads(second["other_fields"]) == {"late": "field"}
+
+
+def test_output_can_be_packed_and_scored_again(score, tmp_path):
+    output = tmp_path / "out.jsonl.gz"
+    score(table(), "-o", output)
+    assert score(output.read_bytes(), name="again.jsonl.gz").stdout == score(table()).stdout
+
+
+def test_the_input_is_never_overwritten(score, tmp_path):
+    assert "overwrite" in score(table(), "-o", tmp_path / "rows.csv").stderr
+    assert (tmp_path / "rows.csv").read_bytes() == table().encode()
+
+
+def test_an_unwritable_output_is_reported(score, tmp_path):
+    assert "cannot write" in score(table(), "-o", tmp_path / "missing" / "out.csv").stderr
+
+
+def test_the_nli_service_is_used_and_a_broken_one_stops_the_run(score):
+    with NliStandIn(CONTRADICTED) as service:
+        rows = printed(score(table(), "--deberta-url", service.url))
+        assert [(r["deberta_used"], r["groundedness_score"]) for r in rows] == 2 * [(True, 0)]
+        service.status = 500
+        result = score(table(), "--deberta-url", service.url)
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "HTTP 500" in result.stderr
