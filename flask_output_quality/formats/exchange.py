@@ -17,7 +17,7 @@ class Limits:
     request_bytes: int = 64 * MIB
     reply_bytes: int = 64 * MIB
     decompressed_bytes: int = 64 * MIB
-    json_depth: int = 128
+    json_depth: int = 200
 
 
 @dataclass(slots=True)

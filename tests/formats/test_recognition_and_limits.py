@@ -107,7 +107,7 @@ def with_nesting(body, depth):
 
 @pytest.mark.parametrize("side", ["request_body", "reply_body"])
 @pytest.mark.parametrize(
-    ("depth", "problem"), [(128, None), (129, "too_large"), (10**5, "too_large")]
+    ("depth", "problem"), [(200, None), (201, "too_large"), (10**5, "too_large")]
 )
 def test_deep_nesting_is_too_large(side, depth, problem):
     assert read(CALL, **{side: with_nesting(getattr(CALL, side), depth)}).problem == problem
