@@ -115,7 +115,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", action="append")
-    parser.add_argument("--pairs", type=int, default=400, help="for the engine's accuracy")
+    parser.add_argument("--pairs", type=int, default=1200, help="for the engine's accuracy")
     parser.add_argument("--compared", type=int, default=96, help="of those, run on both sides")
     parser.add_argument("--precision", default="auto")
     parser.add_argument("--threads", type=int, default=1)

@@ -76,6 +76,7 @@ class _Link:
 
     def failed(self, problem: str) -> None:
         self.pause()
+        self.no_batch_until = -math.inf  # a refused batch may have been this outage
         if not self._reported:
             self._reported = True
             logger.warning("The NLI service %s; using heuristic scores until it is back.", problem)

@@ -64,6 +64,16 @@ def test_a_server_that_gives_one_answer_on_any_path_is_asked_pair_by_pair():
         assert NliClient(service.url).judge(numbered(3)) == 3 * [Entailment(1, 0, 0)]
 
 
+def test_batches_resume_after_an_outage(monkeypatch):
+    monkeypatch.setattr(nli_client, "FIRST_PAUSE_S", 0)
+    with NliStandIn(status=502) as service:
+        client = NliClient(service.url)
+        assert client.judge([PAIR, PAIR]) == []
+        service.status = 200
+        assert client.judge([PAIR, PAIR]) == [ANSWER, ANSWER]
+    assert service.requests[-1].path == "/nli/batch"
+
+
 def test_a_missing_neutral_is_the_remainder():
     with NliStandIn({"entailment": 0.5, "contradiction": 0.25}) as service:
         assert NliClient(service.url).judge([PAIR]) == [Entailment(0.5, 0.25, 0.25)]
