@@ -11,8 +11,9 @@ from ...context import has_context
 from ...nli_client import NliClient
 from ...result import Sample
 from .claims import find_claims
-from .examination import Examination
+from .examination import examine
 from .lexicon import Lexicon
+from .measures import with_word_risk
 from .refinement import MOST_CLAIMS, pair_for, second_stage_features
 from .trees import Trees
 from .verdicts import Doubt, Grounding, weigh, without_context
@@ -35,17 +36,16 @@ class GroundingModel:
     def check(self, sample: Sample) -> Grounding:
         if not has_context(sample):
             return without_context(find_claims(sample.response, sample.deadline))
-        examination = Examination(sample, self._lexicon)
-        comparisons = examination.comparisons
-        logits = self._first_stage.logits([comparison.features for comparison in comparisons])
-        return weigh(list(map(Doubt, comparisons, logits)), examination.context)
+        comparisons = examine(sample, self._lexicon)
+        features = [with_word_risk(comparison, self._lexicon.risk) for comparison in comparisons]
+        return weigh(list(map(Doubt, comparisons, self._first_stage.logits(features))))
 
     def refine(self, grounding: Grounding, sample: Sample, nli: NliClient) -> Grounding | None:
         """Asks about the most doubtful claims first. None if NLI contributed nothing."""
-        doubts, context = grounding.doubts, grounding.context
-        if context is None or not context.passages:
+        doubts = grounding.doubts
+        if not doubts or doubts[0].comparison.claim.implied:
             return None
-        pairs = [pair_for(doubt.comparison, context) for doubt in doubts[:MOST_CLAIMS]]
+        pairs = [pair_for(doubt.comparison) for doubt in doubts[:MOST_CLAIMS]]
         answered = list(zip(doubts, nli.judge(pairs, sample.deadline), strict=False))
         if not answered:
             return None
@@ -54,4 +54,4 @@ class GroundingModel:
             Doubt(doubt.comparison, doubt.logit + shift, answer.contradiction > 0.5)
             for (doubt, answer), shift in zip(answered, shifts, strict=True)
         ]
-        return weigh([*revised, *doubts[len(revised) :]], context)
+        return weigh([*revised, *doubts[len(revised) :]])

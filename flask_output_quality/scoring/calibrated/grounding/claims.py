@@ -17,6 +17,8 @@ class Claim(NamedTuple):
     # As long as its span, with citations and markup blanked out.
     text: str
     reading: Reading
+    # A bare yes or no, whose text is the question that it answers.
+    implied: bool = False
 
     def hypothesis(self) -> str:
         return re.sub(r" (?=[.,;:!])", "", " ".join(self.text.split()))
@@ -33,14 +35,16 @@ _ATTRIBUTION = (
 _NOT_CONTENT = re.compile(
     rf"[\[(【](?:\^?\d\d?(?:[,–-] ?\d\d?){{0,9}}(?:†[^】]{{0,40}})?[\]】]"
     rf"|(?:[a-z]{{2,12}} ){{0,3}}{_SOURCE}\b[^\])]{{0,80}}[\])]|(?<=\]\()[^)\s]{{1,300}}\))"
-    rf"|\b(?:{_ATTRIBUTION}|{_NUMBERED}|step \d\d?\b:?)|\*\*|__|`",
+    rf"|\b(?:{_ATTRIBUTION}|{_NUMBERED}|(?:step|option|method)s? \d\d?(?:(?: and | to |-)\d\d?)?\b(?![.,]\d):?)|\*\*|__|`",
     re.I,
 )
 _NOT_CONTENT_HINTS = re.compile(r"[\d\[(【*_`]|ased |ccording ")
 _OPENING = re.compile(
     r"(?:[-*•+>#|]{1,6}\s+|\(?(?:\d\d?|[a-z])\)\s+|(?:(?:yes|no|sure|certainly|of course|okay|ok"
     r"|absolutely|hello|hi|hey|thanks|sorry|good (?:morning|afternoon|evening))"
-    r"(?: there)? ?[,!.—–]+\s*)){1,4}",
+    r"(?: there)? ?[,!.—–]+\s*)|(?:un)?fortunately,? |good news[:,!] |it (?:looks like|seems that) "
+    r"|(?:i (?:found|can confirm|can see|see)|(?:please )?note|(?:the|our|your) \w{1,12} "
+    r"(?:say|show|state|indicate|mention)s?) that ){1,4}",
     re.I,
 )
 _LIST_NUMBER = re.compile(r"[#* ]{0,8}\d{1,3}\.")

@@ -1,127 +1,123 @@
-"""Compares each claim of a reply with the context, and describes the result in numbers."""
+"""Sets each claim of a reply beside the context, and runs every check on it."""
 
-from itertools import groupby, pairwise
+import re
 
 from ...result import Sample
 from .claims import Claim, find_claims
-from .comparison import Comparison
-from .conflicts import Conflicts
+from .comparison import ClaimedValue, Comparison, Finding
+from .contradictions import Flags, compare_polarity
 from .lexicon import Lexicon
+from .measures import measure_novelty, measure_overlap, relate_claims
 from .passages import Context
+from .polarity import negation_of
 from .reading import read
-from .schedule import DAY_TERMS
+from .schedule import DAY_TERMS, Schedule
 from .sentences import LONGEST_SENTENCE, is_question, split_sentences
+from .substitutions import Substitutions
 from .value_support import Support, ValueSupport
-from .words import FUNCTION_TOKENS, stems_of
+from .words import FUNCTION_TOKENS
 
-_FIRST_PERSON = stems_of("i me my")
 _FRAGMENT_TERMS = 3
+_YES_OR_NO = re.compile(r"\W{0,9}(yes|no)(?=[.!]|\s{0,9}$)", re.I)
+_ASKS_YES_OR_NO = re.compile(r"(?:is|are|was|were|do|does|did|can|will|has|have) (?!.* or )", re.I)
 
 
-class Examination:
+def examine(sample: Sample, lexicon: Lexicon) -> list[Comparison]:
+    examiner = _Examiner(sample, lexicon)
+    comparisons = list(map(examiner.compare, find_claims(sample.response, sample.deadline)))
+    if not comparisons and (answer := examiner.wrong_yes_or_no(sample.response)):
+        comparisons = [answer]
+    novel = sorted({term for comparison in comparisons for term in comparison.novel})
+    nearness = lexicon.nearness(novel, examiner.context.postings)
+    for comparison in comparisons:
+        sample.deadline.check()
+        measure_novelty(comparison, lexicon, nearness)
+        measure_overlap(comparison)
+    relate_claims(comparisons)
+    return comparisons
+
+
+class _Examiner:
     def __init__(self, sample: Sample, lexicon: Lexicon) -> None:
         self.context = context = Context(sample.premise, sample.deadline)
         self._lexicon = lexicon
-        self._conflicts = Conflicts(context, lexicon)
+        self._substitutions = Substitutions(context, lexicon)
+        self._flags = Flags(context)
+        self._schedule = Schedule(context)
         self._question = _last_question(sample.question)
-        self._asked = self._question.union(*(p.reading.terms() for p in context.questions))
-        self._asked.update(DAY_TERMS[day] for day in self._conflicts.schedule.times)
-        self._values = ValueSupport(context, self._asked)
-        self.comparisons = [self._compare(c) for c in find_claims(sample.response, sample.deadline)]
-        novel = {term for comparison in self.comparisons for term in comparison.novel}
-        nearness = lexicon.nearness(novel, context.postings)
-        for comparison in self.comparisons:
-            sample.deadline.check()
-            self._measure_novelty(comparison, nearness)
-            self._measure_overlap(comparison)
-        self._relate_claims()
+        self._question_terms = sorted(read(self._question).terms())
+        # Neither supported nor invented: a question's words, and the days within "Monday to Friday".
+        self._given = {*self._question_terms, *(DAY_TERMS[day] for day in self._schedule.times)}
+        self._given.update(*(passage.reading.terms() for passage in context.questions))
+        self._values = ValueSupport(context, self._given)
 
-    def _compare(self, claim: Claim) -> Comparison:
+    def compare(self, claim: Claim) -> Comparison:
         context = self.context
-        values = [(value, *self._values.find(value, claim.text)) for value in claim.reading.values]
+        values = [ClaimedValue(v, *self._values.find(v, claim.text)) for v in claim.reading.values]
         keys = {value.keys[0]: key for value, _, key in values}
         tokens = [keys.get(t, t) for t in claim.reading.tokens] if keys else claim.reading.tokens
         terms = [token for token in tokens if token not in FUNCTION_TOKENS]
         weights = context.rarity(terms)
-        novel = [term for term in terms if term not in weights and term not in self._asked]
+        unknown = [term for term in terms if term not in weights and term not in self._given]
         if len(terms) <= _FRAGMENT_TERMS:  # "340 litres." is about whatever was asked
-            weights = context.rarity(sorted(self._question)) | weights
-        comparison = Comparison(claim, tokens, terms, weights, context.search(weights), novel)
-        nearby = [context.passages[i] for i in comparison.passages[:3]] + context.questions[-1:]
-        for at, (value, support, key) in enumerate(values):
-            if support == Support.MISSING and self._values.is_calculated(value, nearby):
-                values[at] = (value, Support.WORKED_OUT, key)
-        self._conflicts.look(comparison, values)
+            weights = context.rarity(self._question_terms) | weights
+        passages = context.search(weights)
+        values = self._with_calculations(values, passages)
+        explained = {key for _, support, key in values if support == Support.WORKED_OUT}
+        novel = [t for t in unknown if t not in explained and not self._is_abbreviated(t)]
+        comparison = Comparison(claim, context, tokens, terms, values, weights, passages, novel)
+        self._look_for_faults(comparison)
         return comparison
 
-    def _measure_novelty(self, comparison: Comparison, nearness: dict[str, float]) -> None:
-        """Words that the context lacks, less far as something in it means nearly the same."""
-        terms, novel, rarity = comparison.terms, comparison.novel, self._lexicon.rarity
-        total = sum(rarity.get(term, 1.0) for term in terms)
-        distances = [rarity.get(term, 1.0) * (1 - nearness.get(term, 0.0)) for term in novel]
-        is_novel = set(novel).__contains__
-        nearby = set().union(*map(self.context.terms_of, comparison.passages[:3]))
-        away = [term for term in terms if term not in nearby]
-        close_by = self._lexicon.nearness(away, nearby)
-        drift = [rarity.get(term, 1.0) * (1 - close_by.get(term, 0.0)) for term in away]
-        comparison.features |= {
-            "terms": len(terms),
-            "novel_terms": len(novel),
-            "novel_share": len(novel) / len(terms),
-            "asked_share": sum(t not in comparison.weights for t in terms) / len(terms)
-            - len(novel) / len(terms),
-            "distance": sum(distances),
-            "distance_share": sum(distances) / total,
-            "farthest": max(distances, default=0.0),
-            "drift": sum(drift),
-            "drift_share": sum(drift) / total,
-            "novel_run": max(
-                (len(list(run)) for new, run in groupby(terms, is_novel) if new), default=0
-            ),
-            "first_person": not _FIRST_PERSON.isdisjoint(comparison.tokens),
-        }
+    def wrong_yes_or_no(self, response: str) -> Comparison | None:
+        """A bare yes or no claims what was asked, or its reverse. Only a plain fault counts."""
+        answer, reading = _YES_OR_NO.match(response), read(self._question)
+        if not (answer and _ASKS_YES_OR_NO.match(self._question) and reading.terms()):
+            return None
+        comparison = self.compare(Claim(*answer.span(1), self._question, reading, implied=True))
+        passage = next(iter(comparison.passages), None)
+        if answer[1].lower() == "yes":
+            wrong = comparison.features.get("plain_fault", 0) > 0.9
+        else:
+            stated = passage is not None and self.context.terms_of(passage) >= set(comparison.terms)
+            wrong = stated and not comparison.findings and "not" not in comparison.tokens
+        comparison.features["plain_fault"] = 1
+        comparison.findings = [Finding("contradicted_claim", *answer.span(1), passage)]
+        return comparison if wrong else None
 
-    def _measure_overlap(self, comparison: Comparison) -> None:
-        """Do the claim's known words stand together in the context, or are they scattered?"""
-        context, terms, tokens = self.context, comparison.terms, comparison.tokens
-        held = [context.terms_of(index) for index in comparison.passages]
-        pairs = set(pairwise(tokens))
-        unseen = pairs.difference(
-            *(pairwise(context.passages[i].reading.tokens) for i in comparison.passages[:6])
-        )
-        known_pairs = [
-            (a, b)
-            for a, b in pairwise(terms)
-            if a in comparison.weights and b in comparison.weights
+    def _with_calculations(self, values: list[ClaimedValue], near: list[int]) -> list[ClaimedValue]:
+        nearby = [self.context.passages[i] for i in near[:3]] + self.context.questions[-1:]
+        stated = [value for value, support, _ in values if support == Support.STATED]
+        return [
+            claimed._replace(support=Support.WORKED_OUT)
+            if claimed.support == Support.MISSING
+            and self._values.is_calculated(claimed.value, stated, nearby)
+            else claimed
+            for claimed in values
         ]
-        apart = sum(not any(a in found and b in found for found in held) for a, b in known_pairs)
-        comparison.features |= {
-            "best_cover": sum(term in held[0] for term in terms) / len(terms) if held else 0.0,
-            "best_used": len(held[0].intersection(terms)) / len(held[0]) if held else 0.0,
-            "unseen_pairs": len(unseen),
-            "unseen_pair_share": len(unseen) / (len(pairs) or 1),
-            "pairs_apart": apart,
-            "pairs_apart_share": apart / (len(known_pairs) or 1),
-            "context_terms": len(context.postings),
-            "field_share": sum(bool(context.passages[i].field) for i in comparison.passages[:3])
-            / 3,
-        }
 
-    def _relate_claims(self) -> None:
-        """Inventions come in runs."""
-        shares = [comparison.features["distance_share"] for comparison in self.comparisons]
-        mean = sum(shares) / (len(shares) or 1)
-        for at, comparison in enumerate(self.comparisons):
-            neighbours = shares[max(0, at - 1) : at + 2]
-            comparison.features |= {
-                "reply_distance": mean,
-                "neighbour_distance": sum(neighbours) / len(neighbours),
-                "claims": len(shares),
-                "position": (at + 0.5) / len(shares),
-            }
+    def _is_abbreviated(self, term: str) -> bool:
+        """Does the context have CA for California, or Sep for September?"""
+        if len(term) < 5 or term not in self._lexicon.names:
+            return False
+        return any(
+            short in self.context.passages[index].text
+            for short in (term[:2].upper(), (term[0] + term[-1]).upper(), term[:3].title())
+            for index in self.context.postings.get(short.lower(), ())[:1]
+        )
+
+    def _look_for_faults(self, comparison: Comparison) -> None:
+        negation = negation_of(comparison.tokens)
+        comparison.count("negations", len(negation.heads))
+        self._substitutions.look(comparison, negation)
+        self._flags.compare(comparison, negation)
+        compare_polarity(comparison, negation)
+        if wrong := self._schedule.contradictions(comparison.claim.reading):
+            comparison.count("days_wrong", len(wrong))
+            comparison.found("contradicted_hours", wrong[0], plainness=1)
 
 
-def _last_question(question: str) -> set[str]:
+def _last_question(question: str) -> str:
     start = max(0, len(question) - LONGEST_SENTENCE)
     sentences = [question[a:b] for a, b in split_sentences(question, start, len(question))]
-    return next((read(text).terms() for text in reversed(sentences) if is_question(text)), set())
+    return next(filter(is_question, reversed(sentences)), "")

@@ -19,6 +19,7 @@ class Lexicon:
         # Stems come most frequent first, and by Zipf's law the log of the rank is the surprise.
         surprise = np.log(np.arange(len(stems)) / 10 + 2) / np.log(len(stems) / 10 + 2)
         self.rarity: dict[str, float] = dict(zip(stems, surprise.tolist(), strict=True))
+        self.risk = dict(zip(stems, (weights["risk"] / 255).tolist(), strict=True))
 
     def is_name(self, term: str) -> bool:
         """True for a word that is usually capitalised, or is not known at all."""

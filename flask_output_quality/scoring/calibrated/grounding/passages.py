@@ -65,6 +65,10 @@ class Context:
             self._terms[index] = self.passages[index].reading.terms()
         return self._terms[index]
 
+    def is_flag(self, index: int) -> bool:
+        field = self.passages[index].field
+        return bool(field and field.flag)
+
     def rarity(self, terms: Iterable[str]) -> dict[str, float]:
         """Weights for those of the terms that the context has."""
         count, postings = len(self.passages), self.postings

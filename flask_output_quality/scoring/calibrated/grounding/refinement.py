@@ -4,16 +4,16 @@ import math
 
 from ...nli_client import Entailment, Pair
 from .comparison import Comparison
-from .passages import Context
 from .verdicts import Doubt
 
 # Past the most doubtful few, another answer hardly moves a score.
 MOST_CLAIMS = 32
 
 
-def pair_for(comparison: Comparison, context: Context) -> Pair:
+def pair_for(comparison: Comparison) -> Pair:
     hypothesis = comparison.claim.hypothesis()
-    return context.excerpt(hypothesis, comparison.weights, comparison.passages), hypothesis
+    premise = comparison.context.excerpt(hypothesis, comparison.weights, comparison.passages)
+    return premise, hypothesis
 
 
 def second_stage_features(doubt: Doubt, answer: Entailment) -> dict[str, float]:

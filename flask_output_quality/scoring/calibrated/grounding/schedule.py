@@ -17,7 +17,7 @@ _DAYS = {stem(name): frozenset([n]) for n, day in enumerate(_WEEK) for name in (
     stem("daily"): _ALL_DAYS,
     stem("everyday"): _ALL_DAYS,
 }
-_EVERY_DAY = ([stem("every"), "day"], ["each", "day"], ["#7", "a", "week"])
+_EVERY_DAY = {stem("every"): "day", "each": "day", "#7": "a week"}
 _DAY_HINTS = frozenset([*_DAYS, "day", "week"])
 _RANGE_WORDS = stems_of("to through thru until till")
 _CLOSED = stems_of("closed except")
@@ -34,31 +34,33 @@ class Schedule:
         self.passage: dict[int, int] = {}
         found = {i for term in _DAY_HINTS for i in context.postings.get(term, ())[:_MOST_PASSAGES]}
         for index in sorted(found):
-            for days, times in _entries(context.passages[index].reading):
+            reading = context.passages[index].reading
+            for days, times in _entries(reading) if reading.values else ():
                 for day in days if times else ():
                     self.times[day].update(*times)
                     self.passage.setdefault(day, index)
 
-    def check(self, claim: Reading) -> tuple[int, list[int]]:
-        """How many days a claim has right, and a passage for each day that it has wrong."""
-        right, wrong = 0, []
+    def contradictions(self, claim: Reading) -> list[int]:
+        """A passage for each day that a claim has wrong."""
         if len(self.times) < 2 or _DAY_HINTS.isdisjoint(claim.tokens):
-            return 0, []
+            return []
+        wrong = []
         says_open = "open" in claim.tokens or "operat" in claim.tokens
         stated: dict[int, Times | None] = {}
         for days, times in _entries(claim):
-            if times is None or times or says_open:
+            if times is None or times:
                 stated |= dict.fromkeys(days, times)  # "daily, but Sundays ...": the later wins
+            elif says_open:
+                stated = dict.fromkeys(days, times) | stated
         for day, times in stated.items():
             known = self.times.get(day)
             if times is None or not known:
                 agrees = times is None and not known
             else:
                 agrees = all(not known.isdisjoint(keys) for keys in times)
-            right += agrees
             if not agrees:
                 wrong.append(self.passage.get(day, min(self.passage.values())))
-        return right, wrong
+        return wrong
 
 
 def _entries(reading: Reading) -> Iterator[tuple[set[int], Times | None]]:
@@ -95,9 +97,11 @@ def _mentions(reading: Reading) -> Iterator[tuple[str, frozenset[int], tuple[str
                 yield "time", frozenset(), times[token]
         elif token in _CLOSED:
             kind = "closed"
-        elif any(tokens[at : at + len(phrase)] == phrase for phrase in _EVERY_DAY):
+        elif token in _EVERY_DAY and " ".join(tokens[at + 1 : at + 3]).startswith(
+            _EVERY_DAY[token]
+        ):
             yield "every day", _ALL_DAYS, ()
-        elif days := _DAYS.get(token):
+        elif (days := _DAYS.get(token)) and (times or len(token) > 3):  # "sun" may be the sun
             before = tokens[max(0, at - 2) : at]
             first = before[0] if before and before[-1] in _RANGE_WORDS else "".join(before[-1:])
             if len(days) == 1 and len(_DAYS.get(first, ())) == 1:

@@ -36,6 +36,23 @@ def unit_of(value: Value, passage: Passage) -> Unit | None:
     return next(filter(None, map(UNITS.get, reversed(passage.field.key.lower().split()))), None)
 
 
+def _converts(given: Value, to: Value) -> bool:
+    if not (given.unit and to.unit) or given.unit.dimension != to.unit.dimension:
+        return False
+    gap = given.unit.to_base(given.amount or 0) - to.unit.to_base(to.amount or 0)
+    return abs(gap) <= to.step * to.unit.factor and given.unit != to.unit
+
+
+def _is_figure_of_speech(value: Value, claim: str) -> bool:
+    """As in "4 out of 5", "seven days a week" and "a few thousand"."""
+    before, after = claim[: value.start].lower(), claim[value.end :].lower()
+    if value.amount == 7:
+        return after.startswith((" a week", " per week"))
+    if value.spelled and before.endswith(("few ", "several ", "multi-")):
+        return True
+    return value.amount in (5, 10) and before.endswith("out of ")
+
+
 class ValueSupport:
     def __init__(self, context: Context, question_terms: set[str]) -> None:
         self._context = context
@@ -49,8 +66,11 @@ class ValueSupport:
             return Support.STATED, stated
         if value.amount is not None:
             hedged = bool(_HEDGE.search(claim, max(0, value.start - 16), value.start))
+            hedged |= claim.startswith("s", value.end)  # the 1970s
             if key := self._converted(value) or self._rounded(value, hedged):
                 return Support.WORKED_OUT if hedged else Support.STATED, key
+        if _is_figure_of_speech(value, claim):
+            return Support.WORKED_OUT, value.keys[0]
         if stated:
             return Support.OTHER_UNIT, stated
         if key := self._in_parts(value):
@@ -58,8 +78,10 @@ class ValueSupport:
         asked = not self._question_terms.isdisjoint(value.keys)
         return Support.ASKED if asked else Support.MISSING, value.keys[0]
 
-    def is_calculated(self, value: Value, passages: list[Passage]) -> bool:
-        """Is it the sum, difference or product of two of a few nearby numbers?"""
+    def is_calculated(self, value: Value, beside: list[Value], passages: list[Passage]) -> bool:
+        """Is it a value beside it in other units, or a sum, difference or product of two nearby?"""
+        if value.unit and any(_converts(other, value) for other in beside):
+            return True
         amounts = {v.amount for p in passages for v in p.reading.values if v.amount}
         if value.amount is None or value.amount <= 12 or len(amounts) > _MOST_OPERANDS:
             return False  # a small number is a sum of something by chance

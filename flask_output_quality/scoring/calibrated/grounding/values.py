@@ -39,7 +39,7 @@ _SPELLED = (
     | {word: number * 10 for number, word in enumerate(_TENS.split(), 2)}
     | {word: number for number, word in enumerate(_ORDINALS.split(), 3)}
     | {digit: number for number, digit in enumerate("零一二三四五六七八九")}
-    | {"两": 2}
+    | {"两": 2, "twice": 2}
 )
 _SCALES = {"dozen": 12, "hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9}
 _SCALES |= {"trillion": 1e12, "十": 10, "百": 1e2, "千": 1e3, "万": 1e4, "亿": 1e8}
@@ -88,6 +88,10 @@ _SUFFIX = re.compile(
     r"(?:st|nd|rd|th)\b|[ \u00a0-]?(?:(?:°|degrees? ) ?(?=[cf]))?(km/h|per cent|[a-zµ]+\b|[%$€£])",
     re.I,
 )
+
+
+def is_value(term: str) -> bool:
+    return term[0] in "#@"
 
 
 def number_key(amount: float) -> str:
@@ -228,6 +232,8 @@ def _measured(text: str, value: Value, floor: int) -> Value:
         if scale := _SCALES.get(word) or (attached and _SHORT_SCALES.get(word)):
             amount, step, end = amount * scale, step * scale, match.end()
             continue
+        if word in ("c", "f") and match[0][0] == " " and len(match[0]) == 2 and amount < 5:
+            break  # "1/4 c" is cups
         if not word or (word in UNITS and unit in (None, UNITS[word])):
             unit, end = UNITS.get(word, unit), match.end()
         break

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from ...result import LOW_SCORE, MAX_EVIDENCE, Evidence, Verdict
 from .claims import Claim
 from .comparison import Comparison
-from .passages import Context
 
 CANNOT_TELL = 0.5
 # Each further doubt counts this much less than the one before, so that the faint doubts of a
@@ -33,10 +32,9 @@ class Grounding:
     groundedness: Verdict
     # What NLI needs to go on from here. Most doubtful first.
     doubts: Sequence[Doubt] = field(default=(), repr=False, compare=False)
-    context: Context | None = field(default=None, repr=False, compare=False)
 
 
-def weigh(doubts: Sequence[Doubt], context: Context) -> Grounding:
+def weigh(doubts: Sequence[Doubt]) -> Grounding:
     if not doubts:
         return Grounding(Verdict(1.0), Verdict(1.0))
     doubts = sorted(doubts, key=lambda doubt: -doubt.logit)
@@ -48,11 +46,9 @@ def weigh(doubts: Sequence[Doubt], context: Context) -> Grounding:
     suspects = [doubt for doubt in doubts[:MAX_EVIDENCE] if doubt.chance > 1 - LOW_SCORE]
     if sound < LOW_SCORE:
         suspects = suspects or doubts[:3]
-    faults = dict.fromkeys(fault for doubt in suspects for fault in _faults(doubt, context))
-    unsupported = (_whole_claim("groundedness", doubt, context) for doubt in suspects)
-    return Grounding(
-        Verdict(sound, tuple(faults)), Verdict(supported, tuple(unsupported)), doubts, context
-    )
+    faults = dict.fromkeys(fault for doubt in suspects for fault in _faults(doubt))
+    unsupported = (_whole_claim("groundedness", doubt) for doubt in suspects)
+    return Grounding(Verdict(sound, tuple(faults)), Verdict(supported, tuple(unsupported)), doubts)
 
 
 def without_context(claims: Iterator[Claim]) -> Grounding:
@@ -69,26 +65,23 @@ def without_context(claims: Iterator[Claim]) -> Grounding:
     return Grounding(hallucination, Verdict(0.0, tuple(sentences)))
 
 
-def _faults(doubt: Doubt, context: Context) -> Iterator[Evidence]:
+def _faults(doubt: Doubt) -> Iterator[Evidence]:
     comparison = doubt.comparison
-    offset = comparison.claim.start
     for kind, start, end, passage in comparison.findings:
-        nearest = _offsets(context, comparison, passage)
-        yield Evidence("hallucination", kind, offset + start, offset + end, *nearest)
+        yield Evidence("hallucination", kind, start, end, *_offsets(comparison, passage))
     if not comparison.findings:
-        yield _whole_claim("hallucination", doubt, context)
+        yield _whole_claim("hallucination", doubt)
 
 
-def _whole_claim(dimension: str, doubt: Doubt, context: Context) -> Evidence:
+def _whole_claim(dimension: str, doubt: Doubt) -> Evidence:
     claim = doubt.comparison.claim
     kind = "contradicted_claim" if doubt.contradicted else "unsupported_claim"
-    return Evidence(dimension, kind, claim.start, claim.end, *_offsets(context, doubt.comparison))
+    return Evidence(dimension, kind, claim.start, claim.end, *_offsets(doubt.comparison))
 
 
-def _offsets(
-    context: Context, comparison: Comparison, index: int | None = None
-) -> tuple[int, int] | tuple[None, None]:
+def _offsets(comparison: Comparison, index: int | None = None) -> tuple[int, int] | tuple[()]:
     index = next(iter(comparison.passages), None) if index is None else index
     if index is None:
-        return None, None
-    return context.passages[index].start, context.passages[index].end
+        return ()
+    passage = comparison.context.passages[index]
+    return passage.start, passage.end

@@ -19,7 +19,6 @@ _SAME_AS = {
     "weren hasn haven hadn couldn wouldn shouldn mustn dont doesnt didnt isnt cant wont "
     "nicht kein keine keinen nie pas jamais nunca nao niet geen не нет 不 没 未",
     "#1": "one first single",
-    "#2": "second twice",
     "be": "is are was were been being am",
     "have": "has had having",
     "do": "does did done doing",
@@ -46,6 +45,8 @@ _SAME_AS = {
     "man": "men",
     "woman": "women",
     "use": "used uses using",
+    "#2": "second",
+    "try": "tries tried",
 }
 _BASE_FORMS = {form: base for base, forms in _SAME_AS.items() for form in forms.split()}
 _ENDING = re.compile(r"(?<=\w{3})(?:ingly|edly|ings?|ed|(?<!e)ly|(?<![sui])s)$")
@@ -76,7 +77,7 @@ _FUNCTION_WORDS = frozenset(
     and or but if so as than then because while although though however whereas whether yet
     of in on at to for from by with about into onto upon within through during between among per
     via out up off also too very just quite really such some any each other another either both
-    itself themselves yourself himself herself own well even still thus therefore etc yes oh
+    itself themselves yourself himself herself own well even still thus therefore etc yes oh rather
     der das den dem des ein eine einen und ist sind um im zu von mit es
     le la les un une de du et est sont au el los las una y en del il di e o
     的 了 是 在 和
