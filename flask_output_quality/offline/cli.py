@@ -71,9 +71,12 @@ def score(output: str, to: str | None, **options: Any) -> None:
         if output != "-" and os.path.exists(output) and _is_same_file(run.source, output):
             raise click.BadParameter("it would overwrite the input.", param_hint="--output")
         rows = run.rows()
-        first = next(rows)  # an unreadable input leaves an earlier output as it was
+        rows = chain([next(rows)], rows)  # an unreadable input leaves an earlier output as it was
         with _writing(output, as_csv) as out:
-            (write_csv if as_csv else write_json_lines)(chain([first], rows), out)
+            if as_csv:
+                write_csv(rows, out, "\t" if output.lower().endswith((".tsv", ".tsv.gz")) else ",")
+            else:
+                write_json_lines(rows, out)
 
 
 @main.command()

@@ -26,7 +26,7 @@ def write_json_lines(rows: Iterable[Row], out: TextIO) -> None:
         out.write(json.dumps(_their_fields(row) | _our_fields(row), ensure_ascii=False) + "\n")
 
 
-def write_csv(rows: Iterator[Row], out: TextIO) -> None:
+def write_csv(rows: Iterator[Row], out: TextIO, delimiter: str) -> None:
     """The first readable row sets the columns; fields that only later rows have share the last."""
     opening = []
     for row in rows:
@@ -34,7 +34,7 @@ def write_csv(rows: Iterator[Row], out: TextIO) -> None:
         if row.record.fields:
             break
     columns = [name for row in opening for name in _their_fields(row)]
-    writer = csv.writer(out)
+    writer = csv.writer(out, delimiter=delimiter)
     writer.writerow(map(text_cell, [*columns, *_OUR_COLUMNS, "other_fields"]))
     for row in chain(opening, rows):
         theirs, ours = _their_fields(row), _our_fields(row)

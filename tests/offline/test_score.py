@@ -190,6 +190,11 @@ def test_csv_output_keeps_text_as_text_and_loses_no_field(score, tmp_path):
     assert json.loads(second["other_fields"]) == {"late": "field"}
 
 
+def test_tsv_output_has_tabs(score, tmp_path):
+    score(table(), "-o", tmp_path / "out.tsv")
+    assert (tmp_path / "out.tsv").read_text("utf-8-sig").startswith("prompt\tresponse\t")
+
+
 def test_output_can_be_packed_and_scored_again(score, tmp_path):
     output = tmp_path / "out.jsonl.gz"
     score(table(), "-o", output)
