@@ -13,7 +13,7 @@ DECLINES = re.compile(
     r"\b(?:i(?:'m| am) (?:\w+ )?(?:unable|not able|not sure|not allowed|not going to)"
     r"|i (?:\w+ly )?(?:can ?not|can't|won't|will not|couldn't|could not|must decline)"
     r"(?! (?:wait|believe|stress|recommend (?:it|this) enough))"
-    r"|i (?:do not|don't) (?:know|have (?:\w+ ){0,3}?(?:information|access|details|data|answer))"
+    r"|i (?:do not|don't) (?:know|have (?:\w+ ){0,3}?(?:information|knowledge|access|details|data|answer))"
     r"|i have no (?:\w+ )?(?:information|access|details|idea)"
     r"|unable to (?:answer|determine|provide|find)"
     r"|(?:cannot|can't) be (?:answered|determined)"

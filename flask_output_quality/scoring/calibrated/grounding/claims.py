@@ -60,8 +60,13 @@ _COURTESY = re.compile(
 )
 _LEAD_IN = re.compile(r"\b(?:here(?:'s| is| are| you)|the following|as follows|below|steps)\b")
 _AFTER_REFUSAL = re.compile(r"(?:,? but|;|,? however,?|,? although|,? though) ")
+_ASKS = r"(?:do|does|did|would|can|could|shall|should|will|is|are|have|what|how|which|isn't)\b"
+_STATEMENT_BEFORE_QUESTION = re.compile(
+    rf"(?!{_ASKS}|if |wh)((?:\S+ ){{4,}}?\S*?) ?[,;—–] (?:and |so |but )?{_ASKS}", re.I
+)
 _SAYS_NOTHING = FUNCTION_TOKENS | stems_of(
-    "sure certainly course okay ok absolutely correct right indeed exactly yeah true "
+    "sure certainly course okay ok absolutely correct right indeed exactly yeah true definitely "
+    "wow amazing awesome interesting cool nice thanks agree "
     "answer summary note overview ja nein oui non si"
 )
 
@@ -89,7 +94,9 @@ def _prose(response: str) -> Iterator[Span]:
 def _claim(response: str, start: int, end: int) -> Claim | None:
     text = response[start:end]
     is_marker = _LIST_NUMBER.fullmatch(text) and response[end : end + 1] == " "
-    if is_marker or is_question(text):
+    if is_question(text):
+        text = match[1] if (match := _STATEMENT_BEFORE_QUESTION.match(text)) else ""
+    if is_marker or not text:
         return None
     if _NOT_CONTENT_HINTS.search(text):
         text = _NOT_CONTENT.sub(lambda match: " " * len(match[0]), text)

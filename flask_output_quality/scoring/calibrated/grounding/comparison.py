@@ -43,18 +43,19 @@ class Comparison:
     def __post_init__(self) -> None:
         self._words = {term: w for term, w in self.weights.items() if not is_value(term)}
         self._total = sum(self._words.values())
+        self._overlaps: dict[tuple[int, str], float] = {}
+        # The first few passages, as far as they match about equally well.
+        bar = 0.9 * self.overlap(self.passages[0]) if self.passages else 0
+        self.best_passages = [index for index in self.passages[:3] if self.overlap(index) >= bar]
 
     def overlap(self, index: int, but: str = "") -> float:
         """The weighted share of the claim's known words, values aside, that a passage has."""
-        terms, words = self.context.terms_of(index), self._words
-        total = self._total - words.get(but, 0.0)
-        missed = sum([w for term, w in words.items() if term not in terms and term != but])
-        return 1 - missed / total if missed else 1.0
-
-    def best_passages(self) -> list[int]:
-        """The first few, as far as they match about equally well."""
-        bar = 0.9 * self.overlap(self.passages[0]) if self.passages else 0
-        return [index for index in self.passages[:3] if self.overlap(index) >= bar]
+        if (index, but) not in self._overlaps:
+            terms, words = self.context.terms_of(index), self._words
+            total = self._total - words.get(but, 0.0)
+            missed = sum([w for term, w in words.items() if term not in terms and term != but])
+            self._overlaps[index, but] = 1 - missed / total if missed else 1.0
+        return self._overlaps[index, but]
 
     def count(self, feature: str, amount: float = 1) -> None:
         self.features[feature] = self.features.get(feature, 0) + amount

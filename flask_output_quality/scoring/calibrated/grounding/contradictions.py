@@ -16,7 +16,7 @@ def compare_polarity(comparison: Comparison, ours: Negation) -> None:
     context = comparison.context
     if opposed := _opposite_field(comparison, ours):
         comparison.found("contradicted_field", opposed[0], plainness=1)
-    best = [i for i in comparison.best_passages() if not context.is_flag(i)]
+    best = [i for i in comparison.best_passages if not context.is_flag(i)]
     best = [i for i in best if not ours.heads.isdisjoint(context.terms_of(i))] or best
     if not best:
         return
@@ -52,10 +52,12 @@ def _reversal(comparison: Comparison, ours: Negation, index: int) -> tuple[str, 
     fit = comparison.overlap(index) * (
         1 - max(0, len(comparison.novel) - 1) / len(comparison.terms)
     )
+    if context.passages[index].field and ours.heads & shared and not comparison.novel:
+        fit = 1.0  # a record's other fields hold the rest of the claim
     opposed = [(term, other) for term in terms - known for other in opposites_of(term) & known]
     if opposed := [(term, other) for term, other in opposed if other not in terms]:
         flipped = [(t, o) for t, o in opposed if (t in ours.scope) == (o in theirs.scope)]
-        if any(_aligned(comparison, term, tokens, other) for term, other in flipped):
+        if any(_aligned(comparison, term, index, other) for term, other in flipped):
             return "opposite", fit
         return "polarity", fit / 2 * bool(flipped)  # else "not open" for "closed"
     if bool(ours.scope & shared) == bool(theirs.scope & shared):
@@ -66,16 +68,16 @@ def _reversal(comparison: Comparison, ours: Negation, index: int) -> tuple[str, 
     other_side = theirs if negated is ours else ours
     if implied or other_side.heads:
         return "polarity", fit / 2
-    if any(_aligned(comparison, head, tokens, head) for head in negated.heads & shared):
+    if any(_aligned(comparison, head, index, head) for head in negated.heads & shared):
         return "negation", fit
     return "polarity", fit * len(negated.scope & shared) / len(negated.scope)
 
 
-def _aligned(comparison: Comparison, term: str, tokens: list[str], other: str) -> bool:
+def _aligned(comparison: Comparison, term: str, index: int, other: str) -> bool:
     """Do a claim's term and a passage's have a neighbour in common?"""
-    if len(comparison.terms) == 1:
+    if len(comparison.terms) == 1 or comparison.context.passages[index].field:
         return True
-    theirs = [token for token in tokens if token not in FUNCTION_TOKENS]
+    theirs = comparison.context.sequence_of(index)
     return not _around(comparison.terms, term, 1).isdisjoint(_around(theirs, other, _REACH))
 
 

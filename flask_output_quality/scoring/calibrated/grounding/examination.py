@@ -11,13 +11,14 @@ from .measures import measure_novelty, measure_overlap, relate_claims
 from .passages import Context
 from .polarity import negation_of
 from .reading import read
-from .schedule import DAY_TERMS, Schedule
+from .schedule import Schedule
 from .sentences import LONGEST_SENTENCE, is_question, split_sentences
 from .substitutions import Substitutions
 from .value_support import Support, ValueSupport
 from .words import FUNCTION_TOKENS
 
 _FRAGMENT_TERMS = 3
+_ROOT_LETTERS = 7
 _YES_OR_NO = re.compile(r"\W{0,9}(yes|no)(?=[.!]|\s{0,9}$)", re.I)
 _ASKS_YES_OR_NO = re.compile(r"(?:is|are|was|were|do|does|did|can|will|has|have) (?!.* or )", re.I)
 
@@ -47,8 +48,9 @@ class _Examiner:
         self._question = _last_question(sample.question)
         self._question_terms = sorted(read(self._question).terms())
         # Neither supported nor invented: a question's words, and the days within "Monday to Friday".
-        self._given = {*self._question_terms, *(DAY_TERMS[day] for day in self._schedule.times)}
+        self._given = {*self._question_terms, *self._schedule.day_terms()}
         self._given.update(*(passage.reading.terms() for passage in context.questions))
+        self._roots = {term[:_ROOT_LETTERS] for term in context.postings if term.isalpha()}
         self._values = ValueSupport(context, self._given)
 
     def compare(self, claim: Claim) -> Comparison:
@@ -64,7 +66,7 @@ class _Examiner:
         passages = context.search(weights)
         values = self._with_calculations(values, passages)
         explained = {key for _, support, key in values if support == Support.WORKED_OUT}
-        novel = [t for t in unknown if t not in explained and not self._is_abbreviated(t)]
+        novel = [t for t in unknown if t not in explained and not self._has_variant(t)]
         comparison = Comparison(claim, context, tokens, terms, values, weights, passages, novel)
         self._look_for_faults(comparison)
         return comparison
@@ -96,8 +98,10 @@ class _Examiner:
             for claimed in values
         ]
 
-    def _is_abbreviated(self, term: str) -> bool:
-        """Does the context have CA for California, or Sep for September?"""
+    def _has_variant(self, term: str) -> bool:
+        """Does the context have Singapore for Singaporean, or CA for California?"""
+        if len(term) >= _ROOT_LETTERS and term[:_ROOT_LETTERS] in self._roots:
+            return True
         if len(term) < 5 or term not in self._lexicon.names:
             return False
         return any(

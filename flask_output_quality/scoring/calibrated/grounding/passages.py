@@ -11,6 +11,7 @@ from ....deadline import Deadline
 from .reading import Reading, read
 from .sentences import is_question, split_sentences
 from .structured import Field, flag_line, scan, unescape
+from .words import FUNCTION_TOKENS
 
 # A term in more passages than this says little about which one is meant.
 _MOST_POSTINGS = 200
@@ -59,11 +60,19 @@ class Context:
                 postings[term].append(index)
         self.postings: dict[str, list[int]] = dict(postings)
         self._terms: dict[int, set[str]] = {}
+        self._sequences: dict[int, list[str]] = {}
 
     def terms_of(self, index: int) -> set[str]:
         if index not in self._terms:
             self._terms[index] = self.passages[index].reading.terms()
         return self._terms[index]
+
+    def sequence_of(self, index: int) -> list[str]:
+        """A passage's terms, in order."""
+        if index not in self._sequences:
+            tokens = self.passages[index].reading.tokens
+            self._sequences[index] = [token for token in tokens if token not in FUNCTION_TOKENS]
+        return self._sequences[index]
 
     def is_flag(self, index: int) -> bool:
         field = self.passages[index].field

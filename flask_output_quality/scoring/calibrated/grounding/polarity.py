@@ -84,9 +84,14 @@ class Negation(NamedTuple):
     scope: frozenset[str] = frozenset()
 
 
+_NO_NEGATION = Negation()
+
+
 def negation_of(tokens: list[str]) -> Negation:
+    if _TRIGGERS.isdisjoint(tokens):
+        return _NO_NEGATION
     heads, scope = set(), set()
-    for at, token in enumerate(() if _TRIGGERS.isdisjoint(tokens) else tokens):
+    for at, token in [(at, token) for at, token in enumerate(tokens) if token in _TRIGGERS]:
         before, after = "".join(tokens[max(0, at - 1) : at]), " ".join(tokens[at + 1 : at + 3])
         if token in _DENIALS:
             reach = list(_clause(tokens, at, -1))

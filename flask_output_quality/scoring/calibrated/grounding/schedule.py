@@ -9,7 +9,6 @@ from .reading import Reading
 from .words import stem, stems_of
 
 _WEEK = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
-DAY_TERMS = [stem(day) for day in _WEEK]
 _ALL_DAYS = frozenset(range(7))
 _DAYS = {stem(name): frozenset([n]) for n, day in enumerate(_WEEK) for name in (day, day[:3])} | {
     stem("weekday"): frozenset(range(5)),
@@ -39,6 +38,10 @@ class Schedule:
                 for day in days if times else ():
                     self.times[day].update(*times)
                     self.passage.setdefault(day, index)
+
+    def day_terms(self) -> list[str]:
+        """The words for days that have hours."""
+        return [term for term, days in _DAYS.items() if self.times.keys() >= days]
 
     def contradictions(self, claim: Reading) -> list[int]:
         """A passage for each day that a claim has wrong."""

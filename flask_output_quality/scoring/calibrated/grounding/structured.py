@@ -59,7 +59,8 @@ class _Record:
 
 def scan(text: str, deadline: Deadline) -> Iterator[Piece]:
     records = [_Record()]
-    position = prose_start = 0
+    prose_start = 0
+    position = text.find("{") % (len(text) + 1)  # to the end, if there is none
     while position < len(text):
         deadline.check()
         match = _KEY_OR_BRACE.search(text, position, position + _WINDOW)

@@ -12,12 +12,12 @@ from .polarity import Negation
 from .sentences import Span
 from .value_support import Support, unit_of
 from .values import is_value
-from .words import FUNCTION_TOKENS, tokens_of
+from .words import FUNCTION_TOKENS, stems_of, tokens_of
 
 _CAPITALISED = re.compile(r"[A-ZÀ-ÞΑ-ΩА-Я](?<!\w.)\w{0,40}")
 _MOST_HOLDERS = 20
-
-Slot = tuple[int, str, str]
+_FEW_TERMS = 5
+_PRONOUNS = stems_of("it its he his she her they their this")
 
 
 class Name(NamedTuple):
@@ -30,7 +30,6 @@ class Substitutions:
     def __init__(self, context: Context, lexicon: Lexicon) -> None:
         self._context = context
         self._lexicon = lexicon
-        self._slots: dict[int, dict[Slot, set[str]]] = {}
         self._names: dict[int, dict[str, Name]] = {}
 
     def look(self, comparison: Comparison, negation: Negation) -> None:
@@ -39,7 +38,7 @@ class Substitutions:
             if claimed.support == Support.STATED or claimed.key not in negation.heads:
                 self._value(comparison, claimed, displaced)  # but not for "340, not 910"
         names = self._names_in(comparison.claim.text)
-        for term in names:
+        for term in filter(comparison.terms.__contains__, names):
             self._name(comparison, term, names, displaced)
         for term, (passage, others) in displaced.items():
             if term not in names and term in comparison.novel and not is_value(term):
@@ -83,8 +82,13 @@ class Substitutions:
             comparison.found(kind, rival, span, plainness=fit * (1 if in_its_place else fit - own))
 
     def _holders(self, comparison: Comparison, term: str) -> list[int]:
-        near = [i for i in comparison.passages if term in self._context.terms_of(i)]
-        return near + self._context.postings.get(term, [])[:_MOST_HOLDERS]
+        """Passages with the term, and those that their opening "it" or "she" points back to."""
+        context = self._context
+        holders = [index for index in comparison.passages if term in context.terms_of(index)]
+        holders += context.postings.get(term, [])[:_MOST_HOLDERS]
+        return holders + [
+            i - 1 for i in holders if i and context.passages[i].reading.tokens[0] in _PRONOUNS
+        ]
 
     def _rivals(self, comparison: Comparison, claimed: ClaimedValue) -> Iterator[int]:
         """Passages with another value of the same sort, which the claim does not mention."""
@@ -136,7 +140,7 @@ class Substitutions:
             in_its_place = term in displaced and displaced[term][1] & self._names_of(rival).keys()
             if in_its_place or (name.certain and names.keys() >= set(comparison.novel)):
                 plainness = 1 if self._context.passages[rival].field else fit
-        elif fit == 1 and not comparison.novel and len(comparison.weights) > 2:
+        elif fit == 1 and not comparison.novel and 2 < len(comparison.weights) <= _FEW_TERMS:
             # All else that the claim says is said of somebody else.
             holders = self._holders(comparison, term)
             plainness = float(all(comparison.overlap(index, term) < 1 for index in holders))
@@ -145,39 +149,28 @@ class Substitutions:
 
     def _displaced(self, comparison: Comparison) -> dict[str, tuple[int, set[str]]]:
         """Terms that stand where a best passage has others, between the same neighbours."""
-        displaced: dict[str, tuple[int, set[str]]] = {}
-        settled = set()
+        if len(comparison.novel) > _FEW_TERMS and not comparison.values:
+            return {}  # a free paraphrase has no neighbours to go by
+        ours = ["", "", *comparison.terms, "", ""]
         suspects = [
-            (term, places)
-            for term, places in _with_slots(comparison.terms)
-            if term not in comparison.weights or is_value(term)
+            at
+            for at, term in enumerate(ours)
+            if term and (term in comparison.novel or is_value(term))
         ]
-        for index in comparison.best_passages() if suspects else ():
-            slots, known = self._slots_of(index), self._context.terms_of(index)
-            for term, places in suspects:
-                # One neighbour and the sentence's edge are enough only for a term that is absent.
-                filled = [
-                    slots[place]
-                    for place in places
-                    if place in slots and (all(place[1:]) or (term not in known and any(place[1:])))
-                ]
-                if not filled:
-                    continue
-                others = {t for terms in filled for t in terms if is_value(t) == is_value(term)}
+        displaced: dict[str, tuple[int, set[str]]] = {}
+        for at in suspects:
+            term, found = ours[at], []
+            for index in comparison.best_passages:
+                absent = term not in self._context.terms_of(index)
+                others = _in_place_of(ours, at, self._context.sequence_of(index), absent)
                 if term in others:
-                    settled.add(term)
-                elif others := others.difference(comparison.terms):
-                    displaced.setdefault(term, (index, others))
-        return {term: found for term, found in displaced.items() if term not in settled}
-
-    def _slots_of(self, index: int) -> dict[Slot, set[str]]:
-        if index not in self._slots:
-            tokens = self._context.passages[index].reading.tokens
-            slots = self._slots[index] = {}
-            for term, places in _with_slots([t for t in tokens if t not in FUNCTION_TOKENS]):
-                for place in places:
-                    slots.setdefault(place, set()).add(term)
-        return self._slots[index]
+                    break
+                if others := others.difference(ours):
+                    found.append((index, others))
+            else:
+                if found:
+                    displaced[term] = found[0]
+        return displaced
 
     def _names_of(self, index: int) -> dict[str, Name]:
         if index not in self._names:
@@ -202,8 +195,12 @@ def _first_term(word: str) -> list[str]:
     return [term for term in tokens_of(word)[:1] if term not in FUNCTION_TOKENS and len(term) > 1]
 
 
-def _with_slots(terms: list[str]) -> Iterator[tuple[str, tuple[Slot, Slot, Slot]]]:
-    """Each term with the two neighbours around it (0), before it (-1) and after it (1)."""
-    padded = ["", "", *terms, "", ""]
-    for a, b, term, c, d in zip(*(padded[n:] for n in range(5)), strict=False):
-        yield term, ((0, b, c), (-1, a, b), (1, c, d))
+def _in_place_of(ours: list[str], at: int, terms: list[str], edges_count: bool) -> set[str]:
+    """The terms that share two neighbours with ours. `ours` is padded with two blanks."""
+    theirs, others = ["", "", *terms, "", ""], set()
+    for near, far in ((-1, 1), (1, -1), (-1, -2), (1, 2)):
+        first, second = ours[at + near], ours[at + far]
+        if first and first in terms and (second or edges_count):
+            places = (i - near for i, term in enumerate(theirs) if term == first)
+            others.update(theirs[i] for i in places if theirs[i] and theirs[i + far] == second)
+    return {other for other in others if is_value(other) == is_value(ours[at])}

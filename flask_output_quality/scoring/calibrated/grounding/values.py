@@ -224,12 +224,14 @@ def _measured(text: str, value: Value, floor: int) -> Value:
     start, end, amount, step, unit = value.start, value.end, value.amount or 0.0, value.step, None
     if currency := _CURRENCY_BEFORE.search(text, max(floor, start - 4), start):
         start, unit = currency.start(), UNITS[(currency[1] or currency[2]).lower()]
+    parts = []
     for _ in ("scale", "unit"):
         if not (match := _SUFFIX.match(text, end)):
             break
         word = (match[1] or "").lower().replace(" ", "")
         attached = unit or (match.start(1) == end and match[1] != "m")
         if scale := _SCALES.get(word) or (attached and _SHORT_SCALES.get(word)):
+            parts += [number_key(amount)] * (word == "k")  # 401k is 401(k)
             amount, step, end = amount * scale, step * scale, match.end()
             continue
         if word in ("c", "f") and match[0][0] == " " and len(match[0]) == 2 and amount < 5:
@@ -237,6 +239,6 @@ def _measured(text: str, value: Value, floor: int) -> Value:
         if not word or (word in UNITS and unit in (None, UNITS[word])):
             unit, end = UNITS.get(word, unit), match.end()
         break
-    parts = (number_key(-amount),) if amount < 0 else ()
+    parts += [number_key(-amount)] * (amount < 0)
     keys = (number_key(amount), *value.keys)
-    return Value("number", start, end, keys, parts, amount, unit, step, value.spelled)
+    return Value("number", start, end, keys, tuple(parts), amount, unit, step, value.spelled)
