@@ -1,1 +1,27 @@
 """Score every reply of a Flask LLM gateway and keep a tamper-evident audit log."""
+
+from .capture import annotate
+from .errors import DatabaseUnavailable, FlushTimeout, OutputQualityError, SettingError
+from .extension import OutputQuality
+from .formats import WireFormat
+from .scoring import Evidence, OutputScorer, Sample, Scores, Verdict
+from .signals import alert_raised, response_scored, scoring_skipped, threshold_breached
+
+__all__ = [
+    "DatabaseUnavailable",
+    "Evidence",
+    "FlushTimeout",
+    "OutputQuality",
+    "OutputQualityError",
+    "OutputScorer",
+    "Sample",
+    "Scores",
+    "SettingError",
+    "Verdict",
+    "WireFormat",
+    "alert_raised",
+    "annotate",
+    "response_scored",
+    "scoring_skipped",
+    "threshold_breached",
+]

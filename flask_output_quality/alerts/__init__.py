@@ -1,0 +1,1 @@
+"""Deciding what is worth an alert, and delivering it once."""

@@ -1,0 +1,1 @@
+"""The audit log's format: entries, keys, signed bytes and their checking. Knows no database."""

@@ -1,0 +1,92 @@
+"""An audit entry, before and after it has its place in the chain."""
+
+import hashlib
+import json
+import re
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from ulid import ULID
+
+from ..times import to_text, utc_now
+
+RESPONSE = "llm.response"
+CONFIG_CHANGED = "config.changed"
+ENTRIES_LOST = "audit.entries_lost"
+PRUNED = "audit.pruned"
+CONTENT_ERASED = "audit.content_erased"
+
+SKIP_REASONS = (
+    "timeout",
+    "overloaded",
+    "no_text",
+    "incomplete",
+    "too_large",
+    "sampled_out",
+    "error",
+)
+UNKNOWN = "unknown"
+MAX_NAME_LENGTH = 200
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+#: ASCII with sorted keys, so that every database gives back the very text that was signed.
+canonical_json = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
+
+
+def clean_name(name: object) -> str:
+    """A name that every database can store. Names that differed still differ."""
+    text = UNKNOWN if name is None or name == "" else str(name)
+    if len(text) <= MAX_NAME_LENGTH and not _UNSTORABLE.search(text):
+        return text
+    digest = hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:32]
+    head = text[: MAX_NAME_LENGTH - len(digest) - 1]
+    return _UNSTORABLE.sub("\ufffd", head) + "~" + digest
+
+
+def new_event_id() -> str:
+    return f"evt_{ULID()}"
+
+
+class Draft(NamedTuple):
+    """An entry on its way to the log."""
+
+    event_id: str
+    event_type: str
+    timestamp: str
+    org_id: str | None
+    model_id: str | None
+    provider: str | None
+    extra_metadata: dict[str, Any]
+
+    @classmethod
+    def note(
+        cls,
+        event_type: str,
+        details: dict[str, Any],
+        org_id: str | None = None,
+        at: datetime | None = None,
+    ) -> "Draft":
+        """An entry about the log or its settings, not about a reply."""
+        timestamp = to_text(at or utc_now())
+        return cls(new_event_id(), event_type, timestamp, org_id, None, None, details)
+
+
+class Entry(NamedTuple):
+    """An entry of the chain. `extra_metadata` is the JSON text as signed and stored."""
+
+    sequence: int
+    prev_hmac: str
+    key_id: str
+    event_id: str
+    event_type: str
+    timestamp: str
+    org_id: str | None
+    model_id: str | None
+    provider: str | None
+    extra_metadata: str
+    hmac: str
+
+    def signed_bytes(self) -> bytes:
+        fields = canonical_json(("entry-v1", *self[:9]))
+        return f"{fields}\n{self.extra_metadata}".encode()

@@ -1,0 +1,83 @@
+"""Whether a model has fallen against its own recent past, by more than chance explains."""
+
+import math
+from typing import NamedTuple
+
+from ..scoring.result import DIMENSIONS
+from ..storage.tallies import Tally
+from .estimates import Moments, t_quantile
+from .summary import Summary
+
+BASELINE_DAYS = 14
+#: A smaller fall is not worth waking anyone for, however certain it is.
+SMALLEST_FALL = 0.02
+# Of the chance of a false alarm, this part is shared out evenly and the rest by need.
+_EVEN_PART = 0.08
+
+
+class Change(NamedTuple):
+    metric: str
+    current: float
+    baseline: float
+    #: The average under which the fall is more than chance.
+    threshold: float
+    size: int
+
+    @property
+    def is_regression(self) -> bool:
+        return self.current < self.threshold
+
+
+class _Comparison(NamedTuple):
+    current: float
+    baseline: float
+    variance: float
+    standard_error: float
+    size: int
+
+
+def changes(recent: Summary, past: Summary, min_count: int, false_alarms: float) -> list[Change]:
+    """`false_alarms` is the chance that a steady model is flagged on any of the four metrics."""
+    compared = {
+        metric: comparison
+        for metric in DIMENSIONS
+        if (comparison := _compare(recent.judged(metric), past.judged(metric), metric, min_count))
+    }
+    # A given fall is hardest to see in the noisiest metric, so that one gets most of the chance.
+    need = {metric: comparison.variance**3 for metric, comparison in compared.items()}
+    result = []
+    for metric, (current, baseline, _, standard_error, size) in compared.items():
+        by_need = need[metric] / sum(need.values()) if need[metric] else 0.0
+        chance = false_alarms * (_EVEN_PART / len(compared) + (1 - _EVEN_PART) * by_need)
+        fall = max(SMALLEST_FALL, t_quantile(1 - chance, max(1, size - 1)) * standard_error)
+        threshold = round(baseline - fall, 4)
+        result.append(Change(metric, round(current, 4), round(baseline, 4), threshold, size))
+    return result
+
+
+def _method(tally: Tally) -> tuple[str, int, int]:
+    return tally.profile, tally.has_context, tally.nli
+
+
+def _compare(recent: Summary, past: Summary, metric: str, min_count: int) -> _Comparison | None:
+    """Like with like: a change of profile, an NLI outage or more context is no fall."""
+    earlier = past.split(_method)
+    pairs = [
+        (Moments.of(now, metric), Moments.of(before, metric))
+        for method, now in recent.split(_method).items()
+        if now.scored and (before := earlier.get(method)) and before.scored >= min_count
+    ]
+    size = sum(now.size for now, _ in pairs)
+    if size < min_count:
+        return None
+    current = baseline = variance = squared_error = 0.0
+    for now, before in pairs:
+        weight = now.size / size
+        # Rare bad replies skew a score, and a day that has a few looks surer than it is by the
+        # past's variance alone. The day's own variance knows about them.
+        its_variance = max(now.variance, before.variance)
+        current += weight * now.mean
+        baseline += weight * before.mean
+        variance += weight * before.variance
+        squared_error += weight**2 * (its_variance / now.size + before.variance / before.size)
+    return _Comparison(current, baseline, variance, math.sqrt(squared_error), size)

@@ -1,0 +1,63 @@
+"""The run-time settings in force: stored values laid over the configured ones."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ..errors import SettingError
+from .table import PER_ORGANISATION, TUNABLES, Tunables
+
+#: Organisation (`EVERYONE` for all) to key to value.
+Stored = dict[str, dict[str, Any]]
+EVERYONE = ""
+
+
+class UnknownSetting(SettingError):
+    def __init__(self) -> None:
+        super().__init__(f"the key must be one of: {', '.join(TUNABLES)}")
+
+
+def check_key(key: str, org_id: str = EVERYONE) -> None:
+    if key not in TUNABLES:
+        raise UnknownSetting
+    if org_id and key not in PER_ORGANISATION:
+        raise SettingError(f"{key} applies to everyone; only thresholds can be per organisation")
+
+
+class LiveSettings:
+    """Reading `current` costs no query: a background thread calls `adopt`."""
+
+    def __init__(self, config: Mapping[str, Any]) -> None:
+        self._configured = {key: setting.configured(config) for key, setting in TUNABLES.items()}
+        self.adopt({})
+
+    def adopt(self, stored: Stored) -> None:
+        configured = {key: value for key, (value, _) in self._configured.items()}
+        current = Tunables(**_by_attribute(configured | stored.get(EVERYONE, {})))
+        self._by_org = {
+            org_id: replace(current, **_by_attribute(values))
+            for org_id, values in stored.items()
+            if org_id != EVERYONE
+        }
+        self.stored = stored
+        self.current = current
+
+    def for_org(self, org_id: str | None) -> Tunables:
+        return self._by_org.get(org_id or EVERYONE, self.current)
+
+    def orgs_with_own_thresholds(self) -> list[str]:
+        return sorted(self._by_org)
+
+    def describe(self, key: str, org_id: str = EVERYONE) -> dict[str, Any]:
+        check_key(key)
+        value, source = self._configured[key]
+        if key in self.stored.get(EVERYONE, {}):
+            value, source = self.stored[EVERYONE][key], "stored"
+        if org_id and key in self.stored.get(org_id, {}):
+            value, source = self.stored[org_id][key], "organisation"
+        return {"key": key, "value": value, "source": source, "takes": TUNABLES[key].kind.takes}
+
+
+def _by_attribute(values: Mapping[str, Any]) -> dict[str, Any]:
+    # During a rolling upgrade a newer worker may have stored a key that this one lacks.
+    return {TUNABLES[key].attribute: value for key, value in values.items() if key in TUNABLES}

@@ -1,0 +1,113 @@
+"""Appending to the chain, and reading it in pages."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from ..audit.chain import Head, link
+from ..audit.entry import Draft, Entry
+from ..audit.keys import KeyRing
+from ..errors import DatabaseUnavailable
+from .bulk import insert_rows
+from .database import Database
+from .facts import Facts, facts_of
+from .rollups import Totals
+from .schema import audit_log, chain_head, content
+
+PAGE_SIZE = 1000
+ENTRY_COLUMNS = [audit_log.c[name] for name in Entry._fields]
+FACT_COLUMNS = [audit_log.c[name] for name in Facts._fields]
+NAMES = ("org_id", "model_id", "provider")
+
+
+class Pending(NamedTuple):
+    """A draft, with the JSON of its text where that is to be kept."""
+
+    draft: Draft
+    content: str | None = None
+
+
+def read_head(connection: sa.Connection) -> Head | None:
+    row = connection.execute(sa.select(chain_head.c.sequence, chain_head.c.hmac)).first()
+    return Head(*row) if row else None
+
+
+def lock_head(connection: sa.Connection) -> Head:
+    """Until the transaction ends, no other writer on any host gets past this call."""
+    connection.execute(chain_head.update().values(sequence=chain_head.c.sequence))
+    head = read_head(connection)
+    if head is None:
+        raise DatabaseUnavailable(f"the one row of {chain_head.name} has been deleted")
+    return head
+
+
+def append(connection: sa.Connection, keys: KeyRing, batch: Sequence[Pending]) -> None:
+    """Signs, stores and rolls up those of the batch that are not in the log already."""
+    head = lock_head(connection)
+    ids = [pending.draft.event_id for pending in batch]
+    known = sa.select(audit_log.c.event_id).where(audit_log.c.event_id.in_(ids))
+    written = set(connection.scalars(known))
+    rows, texts, totals = [], [], Totals()
+    for draft, text in batch:
+        if draft.event_id in written:
+            continue
+        written.add(draft.event_id)
+        if text is not None:
+            metadata = draft.extra_metadata
+            quality = metadata["quality"] | {"content_digest": keys.content_digest(text)}
+            draft = draft._replace(extra_metadata=metadata | {"quality": quality})
+            texts.append((head.sequence + 1, text))
+        entry = link(draft, head, keys)
+        head = Head(entry.sequence, entry.hmac)
+        facts = facts_of(draft.event_type, draft.timestamp, draft.extra_metadata)
+        rows.append((*entry[:9], *facts, *entry[9:]))
+        totals.add({name: getattr(draft, name) for name in NAMES}, facts)
+    insert_rows(connection, audit_log, rows)
+    insert_rows(connection, content, texts)
+    totals.add_to_database(connection)
+    connection.execute(chain_head.update().values(head._asdict()))
+
+
+def append_note(connection: sa.Connection, keys: KeyRing, note: Draft) -> None:
+    append(connection, keys, [Pending(note)])
+
+
+def in_pages(
+    database: Database, query: sa.Select[Any], *order: sa.Column[Any], size: int = PAGE_SIZE
+) -> Iterator[sa.Row[Any]]:
+    """Each page is a short transaction of its own, so a slow reader holds nothing up."""
+    query = page = query.order_by(*order).limit(size)
+    while True:
+        with database.read() as connection:
+            rows = connection.execute(page).all()
+        yield from rows
+        if len(rows) < size:
+            return
+        page = query.where(after(order, [rows[-1]._mapping[column] for column in order]))
+
+
+def after(
+    order: Sequence[sa.Column[Any]], position: Sequence[Any], descending: bool = False
+) -> sa.ColumnElement[bool]:
+    """Rows past a position. Spelled out, since MySQL uses no index for a comparison of tuples."""
+    first, value = order[0], position[0]
+    beyond, reached = (
+        (first < value, first <= value) if descending else (first > value, first >= value)
+    )
+    if len(order) == 1:
+        return beyond
+    return reached & (beyond | after(order[1:], position[1:], descending))
+
+
+def first_timestamp(database: Database) -> str | None:
+    with database.read() as connection:
+        return connection.scalar(sa.select(sa.func.min(audit_log.c.timestamp)))
+
+
+def end_key_ids(database: Database) -> list[str]:
+    """The keys of the oldest and the newest entry: a quick sign of one that has gone missing."""
+    query = sa.select(audit_log.c.key_id).limit(1)
+    with database.read() as connection:
+        orders = (audit_log.c.sequence, audit_log.c.sequence.desc())
+        return [key_id for order in orders for key_id in connection.scalars(query.order_by(order))]

@@ -1,0 +1,1 @@
+"""Alembic scripts for our tables."""

@@ -1,0 +1,39 @@
+"""Settings stored through the config API. Each change is an audit entry in the same transaction."""
+
+import json
+from typing import Any
+
+import sqlalchemy as sa
+
+from ..audit.entry import CONFIG_CHANGED, Draft, canonical_json
+from ..audit.keys import KeyRing
+from . import log
+from .database import Database
+from .schema import settings
+
+
+def read_settings(connection: sa.Connection) -> dict[str, dict[str, Any]]:
+    stored: dict[str, dict[str, Any]] = {}
+    for org_id, name, value in connection.execute(settings.select()):
+        stored.setdefault(org_id, {})[name] = json.loads(value)
+    return stored
+
+
+def change_setting(
+    database: Database, keys: KeyRing, name: str, value: Any, org_id: str, actor: str
+) -> None:
+    """A value of None removes the stored one."""
+    this_one = (settings.c.org_id == org_id) & (settings.c.name == name)
+    with database.write() as connection:
+        log.lock_head(connection)
+        previous = json.loads(
+            connection.scalar(sa.select(settings.c.value).where(this_one)) or "null"
+        )
+        if value is None and previous is None:
+            return
+        connection.execute(settings.delete().where(this_one))
+        if value is not None:
+            row = {"org_id": org_id, "name": name, "value": canonical_json(value)}
+            connection.execute(settings.insert().values(row))
+        details = {"key": name, "value": value, "previous": previous, "actor": actor}
+        log.append_note(connection, keys, Draft.note(CONFIG_CHANGED, details, org_id or None))

@@ -1,0 +1,119 @@
+"""Verifies the chain, and then every stored value that follows from it."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from ..audit.chain import ChainChecker, Finding, Head
+from ..audit.checkpoint import Checkpoint
+from ..audit.entry import CONFIG_CHANGED, PRUNED, Entry, canonical_json
+from ..audit.keys import KeyRing
+from ..times import from_hour, to_hour
+from .database import Database
+from .day_check import Seal, check_day
+from .facts import facts_of
+from .log import ENTRY_COLUMNS, FACT_COLUMNS, in_pages, read_head
+from .rollups import days_with_rollups
+from .schema import audit_log, content, pruned_days, settings
+
+_log = audit_log.c
+# SQLite lets a column be overwritten with a value of any type.
+_DAMAGE = (TypeError, ValueError, LookupError, OverflowError)
+
+
+def verify(database: Database, keys: KeyRing, checkpoint: Checkpoint | None = None) -> Finding:
+    while True:
+        run = _Verification(database, keys, checkpoint)
+        finding = run.finding()
+        # A prune that began meanwhile takes entries away from under us.
+        if finding.valid or not run.pruned_since_start():
+            return finding
+
+
+def sealed_day(metadata: dict[str, Any]) -> tuple[int, Seal]:
+    day = to_hour(datetime.fromisoformat(metadata["date"]).replace(tzinfo=UTC))
+    return day, Seal(metadata["through_sequence"], metadata["rollup_digest"])
+
+
+class _Verification:
+    def __init__(self, database: Database, keys: KeyRing, checkpoint: Checkpoint | None) -> None:
+        self._database = database
+        self._keys = keys
+        self._chain = ChainChecker(keys, checkpoint)
+        with database.read() as connection:
+            self._head = read_head(connection) or Head()
+            self._last = connection.scalar(sa.select(sa.func.max(_log.sequence))) or 0
+            self._pruned = _pruned(connection)
+            rows = connection.execute(settings.select())
+            self._stored_settings = {(org_id, name): value for org_id, name, value in rows}
+        self._logged_settings: dict[tuple[str, str], str] = {}
+        self._seals: dict[int, Seal] = {}
+        self._days: set[int] = set()
+
+    def finding(self) -> Finding:
+        self._walk_chain()
+        self._check_content()
+        finding = self._chain.finish(self._head)
+        if finding.valid:
+            finding.problem, finding.message = self._mismatch_beside_chain() or (None, None)
+        return finding
+
+    def pruned_since_start(self) -> bool:
+        with self._database.read() as connection:
+            return _pruned(connection) != self._pruned
+
+    def _walk_chain(self) -> None:
+        query = sa.select(*ENTRY_COLUMNS, *FACT_COLUMNS).where(_log.sequence <= self._last)
+        width = len(ENTRY_COLUMNS)
+        for row in in_pages(self._database, query, _log.sequence):
+            entry = Entry(*row[:width])
+            if not self._chain.feed(entry):
+                continue
+            metadata = json.loads(entry.extra_metadata)
+            facts = facts_of(entry.event_type, entry.timestamp, metadata)
+            if facts != row[width:]:
+                self._chain.fault(entry.sequence, "changed")
+            if facts.hour is not None:
+                self._days.add(facts.hour - facts.hour % 24)
+            elif entry.event_type == PRUNED:
+                self._seals.update([sealed_day(metadata)])
+            elif entry.event_type == CONFIG_CHANGED:
+                setting = (entry.org_id or "", metadata["key"])
+                self._logged_settings[setting] = canonical_json(metadata["value"])
+
+    def _check_content(self) -> None:
+        """Text may be gone, by erasure or age; what is there must be what was signed."""
+        query = sa.select(content, _log.key_id, _log.extra_metadata).join(
+            audit_log, _log.sequence == content.c.sequence
+        )
+        for row in in_pages(self._database, query, content.c.sequence, size=50):
+            if row.key_id not in self._keys:
+                continue
+            try:
+                signed = json.loads(row.extra_metadata)["quality"]["content_digest"]
+            except _DAMAGE:
+                signed = None
+            if signed != self._keys.content_digest(row.body, row.key_id):
+                self._chain.fault(row.sequence, "changed")
+
+    def _mismatch_beside_chain(self) -> tuple[str, str] | None:
+        logged = {key: value for key, value in self._logged_settings.items() if value != "null"}
+        if logged != self._stored_settings:
+            return "settings", "the stored settings are not those that the log records"
+        if self._pruned != {day: seal.through_sequence for day, seal in self._seals.items()}:
+            return "rollup", "the list of pruned days is not what the log records"
+        try:
+            with self._database.read() as connection:
+                days = days_with_rollups(connection) | self._days | set(self._seals)
+            for day in sorted(days):
+                if not check_day(self._database, day, self._seals.get(day, Seal()))[0]:
+                    return "rollup", f"the rollups of {from_hour(day).date()} do not match the log"
+        except _DAMAGE:
+            return "rollup", "a rollup holds a value that the writer cannot have stored"
+        return None
+
+
+def _pruned(connection: sa.Connection) -> dict[int, int]:
+    return {day: through for day, through in connection.execute(pruned_days.select())}

@@ -1,0 +1,1 @@
+"""Prometheus and OpenTelemetry. Their libraries are extras, imported only when used."""

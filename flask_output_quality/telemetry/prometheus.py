@@ -1,0 +1,119 @@
+"""Prometheus metrics. They are read from the rollups, so every worker and host gives the same."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from prometheus_client import generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+
+from ..alerts import readings
+from ..audit.entry import SKIP_REASONS
+from ..errors import DatabaseUnavailable
+from ..reports.aggregates import Reports
+from ..reports.summary import Summary
+from ..scoring.result import DIMENSIONS
+from ..settings.live import LiveSettings
+from ..storage import alert_store
+from ..storage.database import Database
+from ..storage.selection import Filters, Window
+from ..storage.spool import SpoolStatus
+from ..times import DAY, EPOCH, HOUR, ceil_to, utc_now
+
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+#: The busiest models have series of their own, and the rest share one.
+MAX_MODELS = 25
+OTHER_MODELS = "(other)"
+_WINDOWS = {"1h": HOUR, "24h": DAY}
+_ALERT_TYPES = (
+    readings.THRESHOLD_BREACHED,
+    readings.BAD_SHARE_EXCEEDED,
+    readings.SKIP_SHARE_EXCEEDED,
+    readings.REGRESSION_DETECTED,
+)
+
+
+def _gauge(name: str, meaning: str, *labels: str, value: float | None = None) -> GaugeMetricFamily:
+    return GaugeMetricFamily(f"output_quality_{name}", meaning, value, labels or None)
+
+
+@dataclass
+class Scrape:
+    """An organisation's scrape has its own figures, and nothing about the host."""
+
+    database: Database
+    settings: LiveSettings
+    org_id: str | None
+    is_on: bool
+    spool: SpoolStatus | None
+
+    def render(self) -> bytes:
+        return generate_latest(self)
+
+    def collect(self) -> Iterable[Metric]:
+        stored: list[Metric] = []
+        with suppress(DatabaseUnavailable):
+            stored = [*self._calls(), *self._scores(), *self._alerts()]
+        yield from stored
+        yield _gauge("database_up", "Whether the audit database answers.", value=bool(stored))
+        yield _gauge("scoring_enabled", "Whether scoring is on.", value=self.is_on)
+        if spool := self.spool:
+            waiting = spool.waiting + spool.refused
+            yield _gauge("spool_entries", "Entries waiting on this host.", value=waiting)
+            yield CounterMetricFamily(
+                "output_quality_lost_entries", "Entries this host had no room for.", spool.lost
+            )
+            yield CounterMetricFamily(
+                "output_quality_internal_errors", "Errors kept from this host's app.", spool.errors
+            )
+
+    def _reports(self, window: Window) -> Reports:
+        return Reports(self.database, self.settings, window, Filters(org_id=self.org_id))
+
+    def _calls(self) -> Iterator[Metric]:
+        ever = self._reports(Window(EPOCH, ceil_to(utc_now(), DAY))).summarise()
+        calls = CounterMetricFamily(
+            "output_quality_replies", "Replies logged: scored, or why not.", labels=["outcome"]
+        )
+        calls.add_metric(["scored"], ever.scored)
+        for reason in SKIP_REASONS:
+            calls.add_metric([reason], ever.total(f"skipped_{reason}"))
+        yield calls
+
+    def _scores(self) -> Iterator[Metric]:
+        labels = ("metric", "model", "window")
+        averages = _gauge("average_score", "Average score; higher is better.", *labels)
+        shares = _gauge("below_threshold_ratio", "Share of replies under the threshold.", *labels)
+        counts = _gauge("judged_replies", "Replies behind the average and the share.", *labels)
+        now = utc_now()
+        for window, length in _WINDOWS.items():
+            summary = self._reports(Window(now - length, now)).summarise("model", count_below=True)
+            for model, group in _busiest(summary).items():
+                for metric in DIMENSIONS:
+                    if (judged := group.judged(metric)).scored:
+                        series = [metric, model, window]
+                        averages.add_metric(series, judged.average(metric) or 0)
+                        shares.add_metric(series, judged.share_below(metric) or 0)
+                        counts.add_metric(series, judged.scored)
+        thresholds = _gauge("threshold", "The alert threshold.", "metric")
+        for metric, threshold in self.settings.for_org(self.org_id).thresholds().items():
+            thresholds.add_metric([metric], threshold)
+        yield from (averages, shares, counts, thresholds)
+
+    def _alerts(self) -> Iterator[Metric]:
+        by_type = Counter(
+            a.event["type"] for a in alert_store.list_open(self.database, self.org_id)
+        )
+        gauge = _gauge("open_alerts", "Alerts that were open when last evaluated.", "type")
+        for kind in _ALERT_TYPES:
+            gauge.add_metric([kind], by_type[kind])
+        yield gauge
+        if self.org_id is None:
+            failing = alert_store.undelivered(self.database, utc_now() - DAY)
+            yield _gauge("undelivered_webhooks", "Alerts whose delivery is failing.", value=failing)
+
+
+def _busiest(summary: Summary) -> dict[str, Summary]:
+    named = set(list(summary.groups())[:MAX_MODELS])
+    return summary.split(lambda tally: str(tally.group) if tally.group in named else OTHER_MODELS)

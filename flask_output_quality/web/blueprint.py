@@ -1,0 +1,98 @@
+"""Puts our routes on the host's app, and leaves all else about it as it was."""
+
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from flask import Blueprint, Flask, Response, request, request_started
+from werkzeug.exceptions import HTTPException, MethodNotAllowed
+
+from ..background import Lazy
+from ..guard import log
+from ..runtime import Runtime
+from . import (
+    alert_views,
+    audit_views,
+    config_views,
+    dashboard,
+    event_views,
+    report_views,
+    service_views,
+)
+from .collisions import BLUEPRINT_NAME, give_way, is_ours
+from .errors import ApiError
+from .openapi import openapi_document
+from .routes import Call, Route, Routes
+
+_routes = Routes()
+for _module in (report_views, alert_views, event_views, service_views, config_views, audit_views):
+    _routes.views.update(_module.routes.views)
+
+
+@_routes.add(Route("/quality/openapi.json", ("application/json",), needs_database=False))
+def openapi(call: Call) -> dict[str, Any]:
+    """This document."""
+    return openapi_document(_routes.views, request.script_root + call.runtime.options.url_prefix)
+
+
+def install(runtime: Runtime) -> None:
+    app, options = runtime.app, runtime.options
+    blueprint = Blueprint(BLUEPRINT_NAME, __name__)
+    api_root = f"{options.url_prefix}/admin"
+    for route, view in _routes.views.items():
+        paths = {api_root + route.path: f"api_{view.__name__}"}
+        if options.admin_path and route.path.startswith("/quality/"):
+            paths.setdefault(
+                options.admin_path + route.path.removeprefix("/quality"), view.__name__
+            )
+        for path, endpoint in paths.items():
+            serve = partial(route.serve, view, runtime)
+            blueprint.add_url_rule(
+                path, endpoint, serve, methods=[route.method], strict_slashes=False
+            )
+    if options.admin_path and options.dashboard:
+        dashboard.add_routes(blueprint, options.admin_path, api_root)
+    blueprint.before_app_request(partial(_refuse_wrong_method, app))
+    app.register_blueprint(blueprint)
+
+    _settle_collisions(runtime)
+    # The host may add routes until its first request.
+    settled = Lazy(lambda: _settle_and_match_again(runtime))
+
+    def on_request(sender: Flask, **_: object) -> None:
+        settled.get()
+
+    # Signals hold receivers weakly; this way the app alone keeps ours alive.
+    app.extensions[f"{BLUEPRINT_NAME}.on_request"] = request_started.connect(on_request, app)
+
+
+def _settle_collisions(runtime: Runtime) -> bool:
+    collisions = give_way(runtime.app)
+    for collision in collisions:
+        log.error("%s", collision)
+    runtime.route_collisions += collisions
+    return bool(collisions)
+
+
+def _settle_and_match_again(runtime: Runtime) -> bool:
+    with runtime.guard("checking routes"), suppress(HTTPException):
+        if _settle_collisions(runtime) and (urls := runtime.app.create_url_adapter(request)):
+            request.url_rule, arguments = urls.match(return_rule=True)
+            request.view_args = dict(arguments)
+    return True
+
+
+def _refuse_wrong_method(app: Flask) -> Response | None:
+    """Routing fails before any blueprint is chosen, so its error handlers never see a 405."""
+    refusal = request.routing_exception
+    if not isinstance(refusal, MethodNotAllowed):
+        return None
+    allowed = sorted(set(refusal.valid_methods or ()) - {"OPTIONS"})
+    urls = app.create_url_adapter(request)
+    with suppress(HTTPException):
+        if urls and allowed and is_ours(urls.match(method=allowed[0], return_rule=True)[0]):
+            message = f"this route takes {', '.join(allowed)}"
+            response = ApiError(405, "method_not_allowed", message).response()
+            response.allow.update(refusal.valid_methods or ())
+            return response
+    return None

@@ -1,0 +1,81 @@
+"""The routes that read and change run-time settings."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from flask import request
+from marshmallow import ValidationError
+
+from ..errors import SettingError
+from ..settings.live import EVERYONE, UnknownSetting, check_key
+from ..settings.table import TUNABLES
+from . import replies
+from .auth import Access
+from .errors import ApiError
+from .queries import OrgQuery, SettingBody
+from .routes import Call, Route, Routes
+
+MAX_BODY_BYTES = 16 * 1024
+_ONE = "/config/<key>"
+
+routes = Routes()
+
+
+@contextmanager
+def _refusing_bad_settings(code: str) -> Iterator[None]:
+    try:
+        yield
+    except UnknownSetting as error:
+        raise ApiError(404, "unknown_setting", str(error)) from None
+    except SettingError as error:
+        raise ApiError(400, code, str(error)) from None
+
+
+@routes.add(Route("/config", replies.SETTINGS, OrgQuery))
+def list_settings(call: Call) -> dict[str, Any]:
+    """Every run-time setting, and the thresholds that organisations have of their own."""
+    settings, org_id = call.runtime.settings, call.org_id
+    return {
+        "settings": [settings.describe(key, org_id or EVERYONE) for key in TUNABLES],
+        "organisation_thresholds": {
+            its_org: values
+            for its_org, values in settings.stored.items()
+            if its_org != EVERYONE and org_id in (None, its_org)
+        },
+    }
+
+
+@routes.add(Route(_ONE, replies.SETTING, OrgQuery))
+def read_setting(call: Call, key: str) -> dict[str, Any]:
+    """One setting's value, and where it comes from."""
+    with _refusing_bad_settings("invalid_parameter"):
+        return call.runtime.settings.describe(key, call.org_id or EVERYONE)
+
+
+@routes.add(Route(_ONE, replies.SETTING, OrgQuery, "PUT", SettingBody, Access.GLOBAL_ADMIN))
+def store_setting(call: Call, key: str) -> dict[str, Any]:
+    """Stores a value for all workers; with `org_id`, a threshold for one organisation."""
+    with _refusing_bad_settings("invalid_value"):
+        check_key(key)
+        value = _value_in_body()
+        call.runtime.backend.store_setting(key, value, call.admin.subject, call.org_id or EVERYONE)
+    return call.runtime.settings.describe(key, call.org_id or EVERYONE)
+
+
+@routes.add(Route(_ONE, replies.SETTING, OrgQuery, "DELETE", access=Access.GLOBAL_ADMIN))
+def remove_setting(call: Call, key: str) -> dict[str, Any]:
+    """Removes the stored value, so that the configured one or the default applies again."""
+    with _refusing_bad_settings("invalid_parameter"):
+        call.runtime.backend.remove_setting(key, call.admin.subject, call.org_id or EVERYONE)
+    return call.runtime.settings.describe(key, call.org_id or EVERYONE)
+
+
+def _value_in_body() -> object:
+    request.max_content_length = MAX_BODY_BYTES
+    try:
+        return SettingBody().load(json.loads(request.get_data()))["value"]
+    except (ValueError, RecursionError, ValidationError):
+        message = 'the body must be JSON with a value, such as {"value": "0.7"}'
+        raise ApiError(400, "invalid_body", message) from None

@@ -1,0 +1,62 @@
+"""The routes about the extension itself."""
+
+from contextlib import suppress
+from typing import Any
+
+from flask import Response
+
+from ..errors import DatabaseUnavailable
+from ..health import health_report
+from . import replies
+from .auth import Access
+from .errors import ApiError
+from .routes import Call, Route, Routes
+
+routes = Routes()
+
+
+@routes.add(Route("/quality/session", replies.SESSION, needs_database=False))
+def session(call: Call) -> dict[str, Any]:
+    """What the token may see, and what the dashboard needs to know of the set-up."""
+    runtime = call.runtime
+    return {
+        "subject": call.admin.subject,
+        "org_id": call.admin.org_id,
+        "scoring_enabled": runtime.is_on,
+        "profile": runtime.settings.current.profile,
+        "store_content": runtime.options.store_content,
+        "has_webhook": bool(runtime.options.webhook_url),
+        "notice": runtime.options.dashboard_notice,
+    }
+
+
+@routes.add(
+    Route("/quality/health", replies.HEALTH, access=Access.GLOBAL_ADMIN, needs_database=False)
+)
+def health(call: Call) -> dict[str, Any]:
+    """Each part's state, with a remedy for each fault."""
+    return health_report(call.runtime)
+
+
+@routes.add(
+    Route(
+        "/quality/prometheus",
+        ("text/plain",),
+        access=Access.ADMIN_OR_SCRAPER,
+        needs_database=False,
+    )
+)
+def prometheus(call: Call) -> Response:
+    """Metrics in Prometheus's text format. A scraper's token opens this route alone."""
+    try:
+        from ..telemetry.prometheus import CONTENT_TYPE, Scrape
+    except ImportError:
+        raise ApiError(
+            501, "not_installed", "this needs the package's `prometheus` extra"
+        ) from None
+    runtime, backend = call.runtime, call.runtime.backend
+    with suppress(DatabaseUnavailable):
+        runtime.catch_up()
+    spool = backend.spool.status() if call.org_id is None else None
+    scrape = Scrape(backend.database, runtime.settings, call.org_id, runtime.is_on, spool)
+    return Response(scrape.render(), content_type=CONTENT_TYPE)

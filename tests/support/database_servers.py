@@ -1,0 +1,129 @@
+"""Real PostgreSQL and MariaDB servers on loopback, each in a folder of its own."""
+
+import glob
+import itertools
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+
+from tests.support.waiting import wait_until
+
+
+def require(found, what):
+    """A bare machine goes without; CI may not."""
+    if not found:
+        (pytest.fail if os.getenv("CI") else pytest.skip)(f"{what} is not installed")
+    return found
+
+
+class DatabaseServer:
+    account = stop_signal = None
+
+    def __init__(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="output-quality-"))
+        # Neither server will run as root.
+        self._user = self.account if os.geteuid() == 0 else None
+        if self._user:
+            shutil.chown(self.folder, self._user)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self._numbers = itertools.count()
+        self._admin = sa.create_engine(
+            self.url(self.first_database), poolclass=sa.NullPool, isolation_level="AUTOCOMMIT"
+        )
+
+    def __enter__(self):
+        assert self._run(self.set_up_command()).wait() == 0, (self.folder / "log").read_text()
+        self.start()
+        return self
+
+    def __exit__(self, *exception):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def start(self):
+        self._process = self._run(self.serve_command())
+        wait_until(self._answers, timeout=120)
+
+    def stop(self):
+        self._process.send_signal(self.stop_signal)
+        self._process.wait(60)
+
+    def new_database(self):
+        name = f"test_{next(self._numbers)}"
+        with self._admin.connect() as connection:
+            connection.exec_driver_sql(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def _answers(self):
+        assert self._process.poll() is None, (self.folder / "log").read_text()
+        try:
+            self._admin.connect().close()
+        except sa.exc.OperationalError:
+            return False
+        return True
+
+    def _run(self, command):
+        with open(self.folder / "log", "ab") as log:
+            return subprocess.Popen(
+                command, user=self._user, cwd=self.folder, stdout=log, stderr=log
+            )
+
+
+class PostgreSQL(DatabaseServer):
+    account = first_database = "postgres"
+    stop_signal = signal.SIGINT
+
+    def __init__(self, durable=False):
+        found = shutil.which("initdb") or max(
+            glob.glob("/usr/lib/postgresql/*/bin/initdb"), default=""
+        )
+        self._programs = Path(require(found, "PostgreSQL")).resolve().parent
+        self._options = [] if durable else ["-F"]
+        super().__init__()
+
+    def url(self, database):
+        return f"postgresql+psycopg://postgres@127.0.0.1:{self.port}/{database}"
+
+    def set_up_command(self):
+        options = "-D data -U postgres -A trust -E UTF8 --no-locale --no-sync"
+        return [self._programs / "initdb", *options.split()]
+
+    def serve_command(self):
+        options = f"-D data -h 127.0.0.1 -p {self.port} -k {self.folder}"
+        return [self._programs / "postgres", *options.split(), *self._options]
+
+
+class MariaDB(DatabaseServer):
+    account = first_database = "mysql"
+    stop_signal = signal.SIGKILL
+
+    def __init__(self):
+        path = f"{os.environ['PATH']}:/usr/sbin"
+        self._server = require(shutil.which("mariadbd", path=path), "MariaDB")
+        super().__init__()
+        self._options = [
+            "--no-defaults",
+            f"--datadir={self.folder}/data",
+            "--innodb-flush-log-at-trx-commit=0",
+            "--innodb-log-file-size=8M",
+            "--innodb-file-per-table=0",
+            "--debug-no-sync",
+        ]
+
+    def url(self, database):
+        return f"mysql+pymysql://root@127.0.0.1:{self.port}/{database}"
+
+    def set_up_command(self):
+        return ["mariadb-install-db", *self._options, "--auth-root-authentication-method=normal"]
+
+    def serve_command(self):
+        address = f"--bind-address=127.0.0.1 --port={self.port} --socket={self.folder}/socket"
+        return [self._server, *self._options, *address.split()]
