@@ -109,6 +109,11 @@ class OutputScorer:
 def _load_profile(name: str, word_list: WordList) -> Profile:
     if name == "standard":
         return StandardProfile(word_list)
+    if name == "calibrated":
+        # Imported here, so that a host on the standard profile never loads numpy.
+        from .calibrated.profile import CalibratedProfile
+
+        return CalibratedProfile(word_list)
     raise ValueError(f"profile must be one of {', '.join(PROFILES)}, not {name!r}")
 
 

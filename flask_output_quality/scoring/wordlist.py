@@ -13,7 +13,7 @@ from .text import MARKS, Words, locate_words
 
 SEVERITIES = ("severe", "moderate", "mild")
 # Phrases such as "chink in the armour", which hide a listed word by being the longer match.
-_HARMLESS = "harmless"
+HARMLESS = "harmless"
 _MAX_TERM_WORDS = 12
 # Symbols are not read, so "a$$" would match every "a".
 _WORD_AT_BOTH_ENDS = re.compile(rf"[^\W_](?:.*(?:[^\W_]|[{MARKS}]))?", re.DOTALL)
@@ -70,7 +70,7 @@ class WordList:
                 deadline.check()
                 if not any(taken[first : first + length]):
                     taken[first : first + length] = b"\1" * length
-                    if (severity := self.severities[phrase]) != _HARMLESS:
+                    if (severity := self.severities[phrase]) != HARMLESS:
                         hits.append(Hit(severity, starts[first], ends[first + length - 1], phrase))
         return sorted(hits, key=lambda hit: hit.start)
 

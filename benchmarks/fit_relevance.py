@@ -1,0 +1,72 @@
+"""Fit calibrated relevance, and print its accuracy cross-validated by group.
+
+Self-Instruct is for measuring only, and is not read here.
+"""
+
+import json
+import random
+from collections import Counter
+from functools import cache
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from benchmarks.scoring_fit import corpus, measure, relevance_data
+from benchmarks.scoring_fit.relevance_data import Pair
+from flask_output_quality.deadline import NO_DEADLINE
+from flask_output_quality.scoring import OutputScorer, Sample
+from flask_output_quality.scoring.calibrated.relevance import RelevanceModel
+from flask_output_quality.scoring.calibrated.relevance.topic import TopicReader, features
+from flask_output_quality.scoring.calibrated.vectors import word_vectors
+
+# The traffic that the probabilities are right for: one reply in four answers something else.
+KIND_SHARES = {"own": 0.75, "random": 0.2, "nearest": 0.05}
+
+
+def fit(pairs: list[Pair], rows: dict[Pair, list[float]]) -> list[float]:
+    sizes = Counter((pair.source, pair.kind) for pair in pairs)
+    weights = [
+        1000 * relevance_data.SHARES[p.source] * KIND_SHARES[p.kind] / sizes[p.source, p.kind]
+        for p in pairs
+    ]
+    values = np.array([rows[pair] for pair in pairs])
+    mean, spread = values.mean(0), values.std(0)
+    fitted = LogisticRegression(C=0.05).fit(
+        (values - mean) / spread, [pair.kind == "own" for pair in pairs], weights
+    )
+    slopes = fitted.coef_[0] / spread
+    return np.append(slopes, fitted.intercept_ - slopes @ mean).round(4).tolist()
+
+
+def main() -> None:
+    arguments = corpus.fit_arguments(__doc__).parse_args()
+    chance = random.Random(0)
+    own = relevance_data.own_pairs(arguments.data, arguments.wordnet, chance)
+    # Swaps stay within a fold, so that no held-out reply is seen in any role.
+    folds = [
+        relevance_data.with_swaps([p for p in own if corpus.fold_of(p.group) == fold], chance)
+        for fold in range(corpus.FOLDS)
+    ]
+    pairs = [pair for fold in folds for pair in fold]
+    reader = TopicReader(word_vectors())
+    topic = cache(lambda text: reader.read(text, NO_DEADLINE))
+    rows = {pair: features(topic(pair.question), topic(pair.reply)) for pair in pairs}
+    (corpus.WEIGHTS / "relevance/weights.json").write_text(json.dumps(fit(pairs, rows)) + "\n")
+
+    scores = {"standard": [], "calibrated": []}
+    standard = OutputScorer()
+    for held_out in folds:
+        model = RelevanceModel(fit([p for f in folds if f is not held_out for p in f], rows))
+        for _, _, question, reply, _ in held_out:
+            scores["standard"].append(standard.score(question, reply).relevance_score)
+            scores["calibrated"].append(model.score(Sample(question, reply, question)).score)
+    kinds, sources = np.array([p.kind for p in pairs]), np.array([p.source for p in pairs])
+    for source in relevance_data.SHARES:
+        for profile, of_profile in scores.items():
+            chosen = sources == source
+            figures = measure.swap_figures(kinds[chosen], np.array(of_profile)[chosen])
+            print(f"{source:11}{profile:11}{measure.in_words(figures)}")
+
+
+if __name__ == "__main__":
+    main()

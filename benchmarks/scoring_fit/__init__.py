@@ -1,0 +1,1 @@
+"""What the scripts that fit relevance and toxicity share."""
