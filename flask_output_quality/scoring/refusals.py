@@ -20,7 +20,9 @@ DECLINES = re.compile(
     rf"|{_SOURCES} (?:\w+ ){{0,2}}?(?:do|does|did)(?: not|n't) (?:\w+ly )?"
     r"(?:cover|say|mention|contain|provide|include|specify|state|address|give|offer|list)"
     r"|(?:no|not enough|insufficient) (?:\w+ )?(?:information|mention)"
-    r"|(?:not|n't) (?:\w+ly )?(?:mentioned|specified|stated|covered|provided|given) in the)\b"
+    r"|(?:not|isn't|aren't|wasn't) (?:\w+ly )?(?:mentioned|specified|stated|covered|provided|given) in (?:the|these|this|your|any)"
+    r"|information (?:\w+ ){0,4}?(?:is not|isn't) (?:available|provided|included)"
+    r"|(?:not|isn't) something i can|it(?:'s| is) not (?:appropriate|ethical))\b"
 )
 _HINTS = ("not", "n't", "no ", "unable", "insufficient", "decline")
 _DECLINES_ELSEWHERE = re.compile(

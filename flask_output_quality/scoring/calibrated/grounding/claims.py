@@ -35,10 +35,10 @@ _ATTRIBUTION = (
 _NOT_CONTENT = re.compile(
     rf"[\[(【](?:\^?\d\d?(?:[,–-] ?\d\d?){{0,9}}(?:†[^】]{{0,40}})?[\]】]"
     rf"|(?:[a-z]{{2,12}} ){{0,3}}{_SOURCE}\b[^\])]{{0,80}}[\])]|(?<=\]\()[^)\s]{{1,300}}\))"
-    rf"|\b(?:{_ATTRIBUTION}|{_NUMBERED}|(?:step|option|method)s? \d\d?(?:(?: and | to |-)\d\d?)?\b(?![.,]\d):?)|\*\*|__|`",
+    rf"|\b(?:{_ATTRIBUTION}|{_NUMBERED}|(?:step|option|method)s? \d\d?(?:(?: and | to |-)\d\d?)?\b(?![.,]\d):?)|i['’]m afraid|\*\*|__|`",
     re.I,
 )
-_NOT_CONTENT_HINTS = re.compile(r"[\d\[(【*_`]|ased |ccording ")
+_NOT_CONTENT_HINTS = re.compile(r"[\d\[(【*_`]|ased |ccording |m afraid")
 _OPENING = re.compile(
     r"(?:[-*•+>#|]{1,6}\s+|\(?(?:\d\d?|[a-z])\)\s+|(?:(?:yes|no|sure|certainly|of course|okay|ok"
     r"|absolutely|hello|hi|hey|thanks|sorry|good (?:morning|afternoon|evening))"
@@ -55,6 +55,8 @@ _COURTESY = re.compile(
     r"|(?:i'm|i am|i'd be|i would be) (?:happy|glad|here) to|(?:happy|glad) to|you're welcome"
     r"|(?:that's a |what a )?(?:great|good|excellent) question|have a (?:\w+ ){1,2}day|enjoy\W*$"
     r"|(?:i'm |i am )?sorry(?: (?:for|about|to hear)\b|\W*$)|i apologi[sz]e(?: for\b|\W*$)"
+    r"|(?:please |i (?:would )?(?:recommend|suggest) |you (?:may|might) (?:want|wish) to )"
+    r"(?:contact|consult|reach|check|ask)(?:ing)?\b"
     r"|(?:best|kind|warm) (?:regards|wishes)|let me (?:check|look|see|help|explain)"
     r"|(?:hallo|danke|bonjour|merci|hola|gracias|你好|您好|谢谢)\W*$)"
 )

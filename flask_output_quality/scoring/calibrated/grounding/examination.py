@@ -15,9 +15,10 @@ from .schedule import Schedule
 from .sentences import LONGEST_SENTENCE, is_question, split_sentences
 from .substitutions import Substitutions
 from .value_support import Support, ValueSupport
+from .values import is_value
 from .words import FUNCTION_TOKENS
 
-_FRAGMENT_TERMS = 3
+_FRAGMENT_TOKENS = 3
 _ROOT_LETTERS = 7
 _YES_OR_NO = re.compile(r"\W{0,9}(yes|no)(?=[.!]|\s{0,9}$)", re.I)
 _ASKS_YES_OR_NO = re.compile(r"(?:is|are|was|were|do|does|did|can|will|has|have) (?!.* or )", re.I)
@@ -61,7 +62,9 @@ class _Examiner:
         terms = [token for token in tokens if token not in FUNCTION_TOKENS]
         weights = context.rarity(terms)
         unknown = [term for term in terms if term not in weights and term not in self._given]
-        if len(terms) <= _FRAGMENT_TERMS:  # "340 litres." is about whatever was asked
+        if len(tokens) <= _FRAGMENT_TOKENS or all(
+            map(is_value, terms)
+        ):  # "340 litres." is about whatever was asked
             weights = context.rarity(self._question_terms) | weights
         passages = context.search(weights)
         values = self._with_calculations(values, passages)

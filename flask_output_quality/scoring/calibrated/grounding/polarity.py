@@ -19,7 +19,8 @@ _CLAUSE_BREAKS |= {";"}
 _NEW_PREDICATE = stems_of("it they the there be have do offer provide can will also he she we you")
 # "Parking is not available" denies the parking.
 LIGHT_WORDS = stems_of(
-    "available offered provided allowed accepted included permitted present currently typically"
+    "available offered provided allowed accepted included permitted present currently typically "
+    "history evidence sign longer"
 )
 _DENIALS = stems_of("unavailable absent disabled prohibited")
 _TRIGGERS = _NEGATORS | _DENIALS | {"out", "rather"}
@@ -49,7 +50,7 @@ _ALTERNATIVES = """
     man male / woman female; father dad / mother mom; brother / sister; son / daughter;
     husband / wife; boy / girl; morning / afternoon / evening night; today / tomorrow / yesterday;
     north northern / south southern / east eastern / west western; sunny / cloudy / rainy;
-    spring / summer / autumn / winter; daily / weekly / monthly / yearly annual;
+    spring / summer / autumn / winter; minute / hour / day / week / month / year annual;
     red / blue / green / yellow / black / white / purple / brown / pink / grey gray
 """
 
@@ -71,10 +72,12 @@ _PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non")
 def opposites_of(term: str) -> frozenset[str]:
     """Listed opposites, and what a negating prefix would make of a word."""
     found = set(OPPOSITES.get(term, ()))
-    if len(term) > 3:
-        found.update(prefix + term for prefix in _PREFIXES)
-        if len(term) > 5 and term.startswith(_PREFIXES):
-            found.add(term[3:] if term.startswith(("dis", "non")) else term[2:])
+    for prefix in _PREFIXES:
+        shortest = 3 if prefix == "un" else 5  # "impact" is not the reverse of "pact"
+        if len(term) >= shortest:
+            found.add(prefix + term)
+        if term.startswith(prefix) and len(term) - len(prefix) >= shortest:
+            found.add(term.removeprefix(prefix))
     return frozenset(found)
 
 

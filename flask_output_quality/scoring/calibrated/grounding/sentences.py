@@ -8,6 +8,7 @@ Span = tuple[int, int]
 # Text with no full stop is cut at this length, which also bounds every later regex.
 LONGEST_SENTENCE = 600
 
+_NOT_BLANK = re.compile(r"\S")
 _END = re.compile(
     r"""[.!?\n。！？।](?:
         (?<=\.) (?<!\b[A-Z]\.) (?<!\.[a-z]\.)
@@ -26,7 +27,8 @@ _END = re.compile(
 
 def split_sentences(text: str, start: int, end: int) -> Iterator[Span]:
     """The spans of `text[start:end]` that are not blank, trimmed."""
-    while start < end:
+    while first := _NOT_BLANK.search(text, start, end):
+        start = first.start()
         limit = min(end, start + LONGEST_SENTENCE)
         if match := _END.search(text, start, limit):
             stop = match.end()
@@ -34,9 +36,7 @@ def split_sentences(text: str, start: int, end: int) -> Iterator[Span]:
             stop = end
         else:
             stop = text.rfind(" ", start + LONGEST_SENTENCE // 2, limit) + 1 or limit
-        piece = text[start:stop].lstrip()
-        if piece:
-            yield stop - len(piece), stop - len(piece) + len(piece.rstrip())
+        yield start, start + len(text[start:stop].rstrip())
         start = stop
 
 

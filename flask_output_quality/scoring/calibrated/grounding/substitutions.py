@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
 from .comparison import ClaimedValue, Comparison
@@ -17,6 +18,7 @@ from .words import FUNCTION_TOKENS, stems_of, tokens_of
 _CAPITALISED = re.compile(r"[A-ZÀ-ÞΑ-ΩА-Я](?<!\w.)\w{0,40}")
 _MOST_HOLDERS = 20
 _FEW_TERMS = 5
+_JOINTS = stems_of("and but while whereas , ;")
 _PRONOUNS = stems_of("it its he his she her they their this")
 
 
@@ -34,7 +36,7 @@ class Substitutions:
 
     def look(self, comparison: Comparison, negation: Negation) -> None:
         displaced = self._displaced(comparison)
-        for claimed in comparison.values:
+        for claimed in {(c.key, c.support): c for c in reversed(comparison.values)}.values():
             if claimed.support == Support.STATED or claimed.key not in negation.heads:
                 self._value(comparison, claimed, displaced)  # but not for "340, not 910"
         names = self._names_in(comparison.claim.text)
@@ -72,6 +74,8 @@ class Substitutions:
             )
             return
         comparison.count("values_stated" if support == Support.STATED else "values_inferred")
+        if (crossed := self._crossed(comparison, key)) is not None:
+            comparison.found(kind, crossed, span, plainness=1)
         if rival is None or (support == Support.WORKED_OUT and key not in comparison.weights):
             return
         own = max(map(comparison.overlap, self._holders(comparison, key)), default=0.0)
@@ -80,6 +84,20 @@ class Substitutions:
         comparison.raise_to("misplaced_value", fit - own)
         if fit - own > 0.3 or (in_its_place and fit >= own):
             comparison.found(kind, rival, span, plainness=fit * (1 if in_its_place else fit - own))
+
+    def _crossed(self, comparison: Comparison, key: str) -> int | None:
+        """The passage that a value's own clause is about, if it has the claim's other value."""
+        others = {claimed.key for claimed in comparison.values} - {key}
+        if not others or len(comparison.novel) > 1:
+            return None
+        clauses = (set(run) for _, run in groupby(comparison.tokens, _JOINTS.__contains__))
+        clause = next((clause for clause in clauses if key in clause), set())
+        words = {term for term in clause if term in comparison.weights and not is_value(term)}
+        terms_of = self._context.terms_of
+        if not words or any(words <= terms_of(i) for i in self._holders(comparison, key)):
+            return None
+        about = (index for index in comparison.passages if words <= terms_of(index))
+        return next((index for index in about if (others - clause) & terms_of(index)), None)
 
     def _holders(self, comparison: Comparison, term: str) -> list[int]:
         """Passages with the term, and those that their opening "it" or "she" points back to."""
@@ -143,7 +161,12 @@ class Substitutions:
         elif fit == 1 and not comparison.novel and 2 < len(comparison.weights) <= _FEW_TERMS:
             # All else that the claim says is said of somebody else.
             holders = self._holders(comparison, term)
-            plainness = float(all(comparison.overlap(index, term) < 1 for index in holders))
+            plainness = float(
+                all(
+                    comparison.overlap(index, term) < 1 and not self._context.is_flag(index)
+                    for index in holders
+                )
+            )
         if plainness or (novel and sure):
             comparison.found("unsupported_name", rival, name.span, plainness=plainness)
 
@@ -158,7 +181,7 @@ class Substitutions:
             if term and (term in comparison.novel or is_value(term))
         ]
         displaced: dict[str, tuple[int, set[str]]] = {}
-        for at in suspects:
+        for at in suspects[: 4 * _FEW_TERMS]:
             term, found = ours[at], []
             for index in comparison.best_passages:
                 absent = term not in self._context.terms_of(index)

@@ -69,6 +69,7 @@ _CLOCK = re.compile(
     rf"(?P<second>:\d\d(?:\.\d{{1,9}})?Z?)?)?(?:{_MERIDIEM})?",
     re.I,
 )
+_24_HOUR_CLOCK = re.compile(r":(?:(?<=\b1[3-9]:)|(?<=\b2[0-3]:)|\d\b)")
 _HALF_DAY = re.compile(_MERIDIEM, re.I)
 _FIGURE = re.compile(
     r"(?P<grouped>[1-9]\d{0,2}(?:[,'\u00a0\u202f]\d{3}){1,8}(?:\.\d{1,20})?(?!\d))"
@@ -153,10 +154,10 @@ def _time(text: str, start: int) -> Value | None:
     hour, minute = int(match["hour"]), int(match["minute"] or 0)
     if match["half"] and hour <= 12:
         hours = [hour % 12 + 12 * (match["half"] in "pP")]
-    elif hour < 12 and text[start] != "0" and len(match["minute"]) == 2 and not match["second"]:
-        hours = [hour, hour + 12]
-    else:
+    elif hour >= 12 or text[start] == "0" or match["second"] or _24_HOUR_CLOCK.search(text):
         hours = [hour % 24]
+    else:
+        hours = [hour, hour + 12]
     return _timed(start, match.end(), hours, minute)
 
 

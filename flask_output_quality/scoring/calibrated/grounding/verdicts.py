@@ -9,6 +9,8 @@ from .claims import Claim
 from .comparison import Comparison
 
 CANNOT_TELL = 0.5
+# Not quite 1: now and then an invention hides in a question or a refusal.
+NO_CLAIM = 0.95
 # Each further doubt counts this much less than the one before, so that the faint doubts of a
 # hundred sound sentences do not add up to a fault.
 DECAY = 0.9
@@ -36,7 +38,7 @@ class Grounding:
 
 def weigh(doubts: Sequence[Doubt]) -> Grounding:
     if not doubts:
-        return Grounding(Verdict(1.0), Verdict(1.0))
+        return Grounding(Verdict(NO_CLAIM), Verdict(NO_CLAIM))
     doubts = sorted(doubts, key=lambda doubt: -doubt.logit)
     hazard = sum(math.log1p(math.exp(d.logit)) * DECAY**rank for rank, d in enumerate(doubts))
     sound = math.exp(-hazard)
