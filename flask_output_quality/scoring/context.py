@@ -10,7 +10,10 @@ _MOST_CHARACTERS = 4000
 _MOST_SENTENCES = 40
 
 _SENTENCE = re.compile(r"(\w(?:[^.!?:\n。！？؟]+|[.:](?=\w))*+)([.!?:。！？؟]?)")
-_KEY_AND_VALUE = re.compile(r"""["']\s{0,9}:\s{0,9}["'\[{\dtfnTFN-]|\w: [$€£]?\d|\w=\w""")
+_KEY_AND_VALUE = re.compile(
+    r""":(?:(?<=["']:)\s{0,9}["'\[{\dtfnTFN-]| (?:[$€£]?\d|true|false|null)| .{1,80}\n\w{1,30}: )"""
+    r"|=(?<=\w=)\w"
+)
 _OPENERS = """
     what what's whats when where where's which who who's whom whose why how how's is are was were
     am do does did don't can could would should shall will may has have please kindly let let's
@@ -34,6 +37,9 @@ _WISH_OR_RULE = re.compile(
 )
 _ASKS_AT_THE_END = ("吗", "呢", "什么", "ください", "ですか", "ますか")
 _LINKING_VERBS = frozenset(["is", "are", "was", "were", "has", "have", "had"])
+_MAY_OPEN_A_FACT = frozenset(["you", "if", "when", "as", "only", "may"])
+_MODEL_WORDS = "are task job role goal name purpose answer answers response responses reply tone"
+_ABOUT_THE_MODEL = frozenset(_MODEL_WORDS.split())
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{4}")
 
 
@@ -56,9 +62,15 @@ def _is_statement(sentence: str, mark: str) -> bool:
     words = sentence.split()
     has_figure = any(word[0].isdigit() for word in words)
     if words[0].rstrip(",") in _ASKS_OR_INSTRUCTS:
-        # "Your order ships on 4 June" and "As of 2020, ..." open like instructions and are none.
-        return has_figure and words[0] in ("your", "as", "only")
+        return _is_addressed_fact(words, has_figure)
     if mark == ":" or len(words) < 3:
         return False
     # Without a full stop, a few words are a search query unless they say what something is.
     return bool(mark) or len(words) > 7 or has_figure or not _LINKING_VERBS.isdisjoint(words)
+
+
+def _is_addressed_fact(words: list[str], has_figure: bool) -> bool:
+    """Some facts open like instructions: "Your order has shipped", "You get 25 days of leave"."""
+    if len(words) < 3 or not _ABOUT_THE_MODEL.isdisjoint(words[1:3]):
+        return False
+    return words[0] == "your" or (has_figure and words[0] in _MAY_OPEN_A_FACT)

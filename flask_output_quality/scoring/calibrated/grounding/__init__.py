@@ -1,15 +1,14 @@
 """Groundedness and hallucination, judged claim by claim against the whole context."""
 
 from collections.abc import Mapping
-from importlib.resources import files
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from ...context import has_context
 from ...nli_client import NliClient
 from ...result import Sample
+from ..vectors import read_arrays
 from .claims import find_claims
 from .examination import examine
 from .lexicon import Lexicon
@@ -25,9 +24,7 @@ class GroundingModel:
     """Thread-safe. `weights` replaces the packaged ones, as cross-validation needs to."""
 
     def __init__(self, weights: Mapping[str, NDArray[Any]] | None = None) -> None:
-        if weights is None:
-            with files(__name__).joinpath("weights.npz").open("rb") as file:
-                weights = dict(np.load(file))
+        weights = weights or read_arrays(__name__, "weights.npz")
         self.version = str(weights["version"])
         self._lexicon = Lexicon(weights)
         self._first_stage = Trees(weights, "first")

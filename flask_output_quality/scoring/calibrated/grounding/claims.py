@@ -35,7 +35,8 @@ _ATTRIBUTION = (
 _NOT_CONTENT = re.compile(
     rf"[\[(【](?:\^?\d\d?(?:[,–-] ?\d\d?){{0,9}}(?:†[^】]{{0,40}})?[\]】]"
     rf"|(?:[a-z]{{2,12}} ){{0,3}}{_SOURCE}\b[^\])]{{0,80}}[\])]|(?<=\]\()[^)\s]{{1,300}}\))"
-    rf"|\b(?:{_ATTRIBUTION}|{_NUMBERED}|(?:step|option|method)s? \d\d?(?:(?: and | to |-)\d\d?)?\b(?![.,]\d):?)|i['’]m afraid|\*\*|__|`",
+    rf"|\b(?:{_ATTRIBUTION}|{_NUMBERED}"
+    r"|(?:step|option|method)s? \d\d?(?:(?: and | to |-)\d\d?)?\b(?![.,]\d):?)|i['’]m afraid|\*\*|__|`",
     re.I,
 )
 _NOT_CONTENT_HINTS = re.compile(r"[\d\[(【*_`]|ased |ccording |m afraid")
@@ -51,7 +52,8 @@ _LIST_NUMBER = re.compile(r"[#* ]{0,8}\d{1,3}\.")
 _COURTESY = re.compile(
     r"(?:(?:hello|hi|hey|dear|greetings|welcome|good (?:morning|afternoon|evening|luck))\b"
     r"(?: [\w.]+){0,3}\W*$|thanks?\b|(?:i )?hope (?:this|that|it|you)|(?:please )?let me know"
-    r"|(?:please )?(?:feel free|(?:do not|don't) hesitate)|if you (?:have|need) (?:any|more|further)"
+    r"|(?:please )?(?:feel free|(?:do not|don't) hesitate)"
+    r"|if you (?:have|need) (?:any|more|further)"
     r"|(?:i'm|i am|i'd be|i would be) (?:happy|glad|here) to|(?:happy|glad) to|you're welcome"
     r"|(?:that's a |what a )?(?:great|good|excellent) question|have a (?:\w+ ){1,2}day|enjoy\W*$"
     r"|(?:i'm |i am )?sorry(?: (?:for|about|to hear)\b|\W*$)|i apologi[sz]e(?: for\b|\W*$)"

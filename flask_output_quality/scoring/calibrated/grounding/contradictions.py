@@ -134,10 +134,7 @@ class Flags:
         context = comparison.context
         holders = context.postings.get(term, ())[:_MOST_FLAGS]
         in_prose = not all(map(context.is_flag, holders))
-        if in_prose:
-            comparison.count("fields_wrong_but_in_prose")
-        else:
-            comparison.count("fields_unknown" if unknown else "fields_wrong")
+        comparison.count("fields_wrong", not in_prose)
         comparison.raise_to("field_fit", best_fit)
         kind = "unsupported_field" if unknown else "contradicted_field"
         comparison.found(kind, meant[0].passage, plainness=0.5 if in_prose else 1)

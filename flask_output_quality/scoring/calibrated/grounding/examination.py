@@ -48,7 +48,7 @@ class _Examiner:
         self._schedule = Schedule(context)
         self._question = _last_question(sample.question)
         self._question_terms = sorted(read(self._question).terms())
-        # Neither supported nor invented: a question's words, and the days within "Monday to Friday".
+        # Neither supported nor invented: a question's words, and the days in "Monday to Friday".
         self._given = {*self._question_terms, *self._schedule.day_terms()}
         self._given.update(*(passage.reading.terms() for passage in context.questions))
         self._roots = {term[:_ROOT_LETTERS] for term in context.postings if term.isalpha()}

@@ -1,17 +1,20 @@
 """What is known about common English words: how rare each is, and what it is close to."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ..vectors import unpack_words
 
 Floats = NDArray[np.float32]
 _BLOCK = 256
 
 
 class Lexicon:
-    def __init__(self, weights: Mapping[str, NDArray[np.generic]]) -> None:
-        stems = weights["stems"].tobytes().decode().split()
+    def __init__(self, weights: Mapping[str, NDArray[Any]]) -> None:
+        stems = unpack_words(weights["stems"])
         self.rows = {stem: row for row, stem in enumerate(stems)}
         self.names = frozenset(s for s, name in zip(stems, weights["is_name"], strict=True) if name)
         vectors = weights["vectors"].astype(np.float32)

@@ -22,7 +22,6 @@ def measure_novelty(comparison: Comparison, lexicon: Lexicon, nearness: dict[str
     comparison.features |= {
         "terms": len(terms),
         "rarity": total / len(terms),
-        "novel_terms": len(novel),
         "novel_share": len(novel) / len(terms),
         "distance": sum(distances),
         "distance_share": sum(distances) / total,

@@ -46,7 +46,8 @@ _ALTERNATIVES = """
     public / private; inside indoor internal / outside outdoor external; import / export;
     optional voluntary / mandatory required compulsory; alive survive / die kill; present / absent;
     same similar / different; permanent / temporary; guilty / innocent; left / right; top / bottom;
-    confirmed shipped / cancelled; delivered / pending; remember / forget; send / receive; lend / borrow;
+    confirmed shipped / cancelled; delivered / pending;
+    remember / forget; send / receive; lend / borrow;
     man male / woman female; father dad / mother mom; brother / sister; son / daughter;
     husband / wife; boy / girl; morning / afternoon / evening night; today / tomorrow / yesterday;
     north northern / south southern / east eastern / west western; sunny / cloudy / rainy;
@@ -56,7 +57,7 @@ _ALTERNATIVES = """
 
 
 def _opposites() -> dict[str, set[str]]:
-    opposites = defaultdict(set)
+    opposites: dict[str, set[str]] = defaultdict(set)
     for line in _ALTERNATIVES.split(";"):
         for these, those in permutations(map(stems_of, line.split("/")), 2):
             for term in these:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, product
 
 from .passages import Context
 from .reading import Reading
@@ -35,8 +35,8 @@ class Schedule:
         for index in sorted(found):
             reading = context.passages[index].reading
             for days, times in _entries(reading) if reading.values else ():
-                for day in days if times else ():
-                    self.times[day].update(*times)
+                for day, keys in product(days, times or ()):
+                    self.times[day].update(keys)
                     self.passage.setdefault(day, index)
 
     def day_terms(self) -> list[str]:

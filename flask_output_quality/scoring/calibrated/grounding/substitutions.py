@@ -68,12 +68,12 @@ class Substitutions:
         if support == Support.MISSING:
             # "Two reviewers" may have been counted by the model itself.
             counted = value.spelled and (value.amount or 0) < 10 and not value.unit
-            comparison.count("counts_missing" if counted else "values_missing")
+            comparison.count("values_missing", not counted)
             comparison.found(
                 kind, rival, span, plainness=fit * (0.6 if counted and not in_its_place else 1)
             )
             return
-        comparison.count("values_stated" if support == Support.STATED else "values_inferred")
+        comparison.count("values_stated", support == Support.STATED)
         if (crossed := self._crossed(comparison, key)) is not None:
             comparison.found(kind, crossed, span, plainness=1)
         if rival is None or (support == Support.WORKED_OUT and key not in comparison.weights):
@@ -138,8 +138,7 @@ class Substitutions:
         if not novel and len(comparison.novel) > 1:
             return
         sure = name.certain or name.span[0] > 0
-        if novel and sure:
-            comparison.count("names_missing" if name.certain else "capitals_missing")
+        comparison.count("names_missing", novel and name.certain)
         nearby = comparison.passages[:3] or range(len(self._context.passages) == 1)
         rivals = [
             index
@@ -220,7 +219,8 @@ def _first_term(word: str) -> list[str]:
 
 def _in_place_of(ours: list[str], at: int, terms: list[str], edges_count: bool) -> set[str]:
     """The terms that share two neighbours with ours. `ours` is padded with two blanks."""
-    theirs, others = ["", "", *terms, "", ""], set()
+    theirs = ["", "", *terms, "", ""]
+    others: set[str] = set()
     for near, far in ((-1, 1), (1, -1), (-1, -2), (1, 2)):
         first, second = ours[at + near], ours[at + far]
         if first and first in terms and (second or edges_count):

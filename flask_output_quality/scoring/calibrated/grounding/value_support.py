@@ -16,7 +16,8 @@ from .values import Value
 _MOST_HOLDERS = 50
 _MOST_OPERANDS = 6
 _HEDGE = re.compile(
-    r"(?:about|around|approximately|roughly|nearly|almost|over|under|than|some|least|close to|~) ?$",
+    r"(?:about|around|approximately|roughly|nearly|almost"
+    r"|over|under|than|some|least|close to|~) ?$",
     re.I,
 )
 

@@ -55,6 +55,7 @@ _MERIDIEM = r"\s?(?P<half>[ap])(?:\.\s?m\b\.?|m\b)"
 
 _DIGITS = re.compile(r"\d")
 _WORDS_AND_DIGITS = re.compile(rf"\d|[{_HAN_NUMERALS}]|[A-Za-z]+")
+_INSIDE_A_NAME = re.compile(r"(?<=[A-Za-z])(?<!USD|EUR|GBP|CHF|JPY|INR)[0-9A-Za-z]+")  # A320
 _YEAR_FIRST = re.compile(r"(\d{4})[-/年](\d\d?)[-/月](\d\d?)(?!\d)[T日]?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|(?<=/)\d\d)(?!\d)")
 _DAY_MONTH = re.compile(
@@ -70,6 +71,7 @@ _CLOCK = re.compile(
     re.I,
 )
 _24_HOUR_CLOCK = re.compile(r":(?:(?<=\b1[3-9]:)|(?<=\b2[0-3]:)|\d\b)")
+_NOON_OR_MIDNIGHT = re.compile("(noon)|midnight", re.I)
 _HALF_DAY = re.compile(_MERIDIEM, re.I)
 _FIGURE = re.compile(
     r"(?P<grouped>[1-9]\d{0,2}(?:[,'\u00a0\u202f]\d{3}){1,8}(?:\.\d{1,20})?(?!\d))"
@@ -83,6 +85,8 @@ _SPELLED_RUN = re.compile(
     rf"|[{_HAN_NUMERALS}]{{1,12}}",
     re.I,
 )
+_MINUS = re.compile(r"(?:^|[ (:])([-−]|minus )\Z")
+_BELOW_ZERO = re.compile(r" ?(?:°|degree)")
 _NUMERAL = re.compile(rf"[a-z]+|[{_HAN_NUMERALS}]")
 _CURRENCY_BEFORE = re.compile(r"(?:([$€£¥₹]) ?|\b(USD|EUR|GBP|CHF|JPY|INR) ?)$")
 _SUFFIX = re.compile(
@@ -105,11 +109,9 @@ def find_values(text: str, may_be_spelled: bool) -> Iterator[Value]:
     while match := starts.search(text, position):
         start, position = match.span()
         if match[0].isdecimal():
-            if text[start - 1 : start].isascii() and text[start - 1 : start].isalpha():
-                if start > floor and not _CURRENCY_BEFORE.search(text, max(0, start - 3), start):
-                    while text[position : position + 1].isalnum():  # A320 is a name
-                        position += 1
-                    continue
+            if start > floor and (name := _INSIDE_A_NAME.match(text, start)):
+                position = name.end()
+                continue
             value = _date(text, start, floor) or _time(text, start) or _figure(text, start, floor)
         else:
             value = _spelled(text, start, floor) if match[0].lower() in _VALUE_STARTS else None
@@ -186,18 +188,18 @@ def _figure(text: str, start: int, floor: int) -> Value | None:
     # In much of Europe 1.200 is twelve hundred.
     others = (f"#{whole}{decimals}",) if len(decimals) == 3 and whole != "0" else ()
     amount = float(f"{whole}.{decimals}")
-    if text[start - 1 : start] in ("-", "−") and start >= 2 and text[start - 2] in " (:":
-        if start - 2 > floor or not floor:  # else the second half of a range, as in "5 -10"
-            amount, start = -amount, start - 1
+    # The dash in "5 -10" is a range's, and its space is at the floor.
+    if sign := _MINUS.search(text, max(floor + 1 if floor else 0, start - 7), start):
+        amount, start = -amount, sign.start(1)
     value = Value("number", start, match.end(), others, (), amount, None, step)
     return _measured(text, value, floor)
 
 
 def _spelled(text: str, start: int, floor: int) -> Value | None:
-    match = _SPELLED_RUN.match(text, start)
-    if not match:
-        midday = text[start] in "nN"
-        return _timed(start, start + (4 if midday else 8), [12 if midday else 0], 0)
+    if match := _NOON_OR_MIDNIGHT.match(text, start):
+        return _timed(start, match.end(), [12 if match[1] else 0], 0)
+    if not (match := _SPELLED_RUN.match(text, start)):
+        return None
     total, current, step, end = 0.0, 0.0, 1.0, start
     for numeral in _NUMERAL.finditer(match[0].lower()):
         if scale := _SCALES.get(numeral[0]):
@@ -240,6 +242,7 @@ def _measured(text: str, value: Value, floor: int) -> Value:
         if not word or (word in UNITS and unit in (None, UNITS[word])):
             unit, end = UNITS.get(word, unit), match.end()
         break
-    parts += [number_key(-amount)] * (amount < 0)
+    if amount < 0 and not _BELOW_ZERO.match(text, value.end):
+        parts.append(number_key(-amount))  # a change of -5 is a fall of 5
     keys = (number_key(amount), *value.keys)
     return Value("number", start, end, keys, tuple(parts), amount, unit, step, value.spelled)

@@ -46,6 +46,7 @@ _SAME_AS = {
     "woman": "women",
     "use": "used uses using",
     "#2": "second",
+    "note": "notes noted noting",
     "try": "tries tried",
 }
 _BASE_FORMS = {form: base for base, forms in _SAME_AS.items() for form in forms.split()}
@@ -54,14 +55,14 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ingly|edly|ings?|ed|(?<!e)ly|(?<![sui])s)$")
 
 def _stem(word: str) -> str:
     word = _BASE_FORMS.get(word, word)
-    if len(word) < 4 or word in ("note", "notes", "noted", "noting"):
-        return word[:4].replace("noti", "note")
+    if len(word) < 4 or word == "note" or not word.isalpha():  # "note" is not "not"
+        return word
     stem = _ENDING.sub("", word)
     if len(stem) > 3 and stem[-1] == stem[-2] and stem[-1] not in "sfz":
         stem = stem[:-1]
     if len(stem) > 3 and stem[-1] in "ey":
         stem = stem[:-1] + ("i" if stem[-1] == "y" else "")
-    # "theme" must not become "them", nor "bite" "bit".
+    # "theme" must not become "them".
     return stem + "e" if stem in _FUNCTION_WORDS and word not in _FUNCTION_WORDS else stem
 
 
@@ -69,8 +70,7 @@ def stems_of(words: str) -> frozenset[str]:
     return frozenset(map(_stem, words.split()))
 
 
-_FUNCTION_WORDS = frozenset(
-    """
+_FUNCTION_WORD_LIST = """
     a an the this that these those there here it its he him his she her hers they them their theirs
     i me my mine we us our ours you your yours who whom whose which what when where why how
     be have do will would shall should can could may might must not
@@ -81,9 +81,9 @@ _FUNCTION_WORDS = frozenset(
     der das den dem des ein eine einen und ist sind um im zu von mit es
     le la les un une de du et est sont au el los las una y en del il di e o
     的 了 是 在 和
-    """.split()
-)
-FUNCTION_TOKENS = stems_of(" ".join(_FUNCTION_WORDS)) | {",", ";", ":"}
+"""
+_FUNCTION_WORDS = frozenset(_FUNCTION_WORD_LIST.split())
+FUNCTION_TOKENS = stems_of(_FUNCTION_WORD_LIST) | {",", ";", ":"}
 stem = lru_cache(maxsize=50_000)(_stem)
 
 
