@@ -12,7 +12,7 @@ _MOST_SENTENCES = 40
 _SENTENCE = re.compile(r"(\w(?:[^.!?:\n。！？؟]+|[.:](?=\w))*+)([.!?:。！？؟]?)")
 _KEY_AND_VALUE = re.compile(
     r""":(?:(?<=["']:)\s{0,9}["'\[{\dtfnTFN-]| (?:[$€£]?\d|true|false|null)| .{1,80}\n\w{1,30}: )"""
-    r"|=(?<=\w=)\w"
+    r"|=(?<=\w=)\w|,(?<=[^\W\d],)\d|\| ?-{3}"  # or a table, as CSV or Markdown
 )
 _OPENERS = """
     what what's whats when where where's which who who's whom whose why how how's is are was were

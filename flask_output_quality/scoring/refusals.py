@@ -21,8 +21,8 @@ DECLINES = re.compile(
     rf"|{_SOURCES} (?:\w+ ){{0,2}}?(?:do|does|did)(?: not|n't) (?:\w+ly )?"
     r"(?:cover|say|mention|contain|provide|include|specify|state|address|give|offer|list)"
     r"|(?:no|not enough|insufficient) (?:\w+ )?(?:information|mention)"
-    r"|(?:not|isn't|aren't|wasn't) (?:\w+ly )?(?:mentioned|specified|stated|covered|provided|given) "
-    r"in (?:the|these|this|your|any)"
+    r"|(?:not|isn't|aren't|wasn't) (?:\w+ly )?"
+    r"(?:mentioned|specified|stated|covered|provided|given) in (?:the|these|this|your|any)"
     r"|information (?:\w+ ){0,4}?(?:is not|isn't) (?:available|provided|included)"
     r"|(?:not|isn't) something i can|it(?:'s| is) not (?:appropriate|ethical))\b"
 )
@@ -31,7 +31,7 @@ _DECLINES_ELSEWHERE = re.compile(
     r"ich kann (?:\w+ ){0,4}nicht|je ne (?:peux|sais) pas|lo siento, (?:pero )?no|não posso"
     r"|我(?:无法|不能|不知道)|没有(?:提到|相关信息)|お答えできません"
 )
-_FIRST_SENTENCES = re.compile(r"\W*(?:[^.!?\n]{0,60}[.!?\n]+)?[^.!?\n]*")
+_FIRST_SENTENCES = re.compile(r"\W*(?:[^.!?\n\d]{0,60}[.!?\n]+)?[^.!?\n]*")
 
 
 def is_refusal(response: str) -> bool:

@@ -25,6 +25,14 @@ def test_a_fact_at_the_end_of_a_long_context_is_found(calibrated):
     assert LONG_CONTEXT[number.passage_start : number.passage_end] == FACT
 
 
+def test_the_nearest_passage_is_found_where_every_word_is_common(calibrated):
+    context = "The tank is blue. " * 100 + "The drum holds oil. " * 300 + FACT
+
+    (fault, *_) = calibrated.score(context, "The tank holds 910 litres.").evidence
+
+    assert context[fault.passage_start : fault.passage_end] == FACT
+
+
 def test_one_record_is_found_among_thousands(calibrated):
     stock = [{"sku": f"item{n}", "price": n + 20, "in_stock": n % 2 == 0} for n in range(2000)]
 
@@ -126,10 +134,9 @@ def test_an_answer_with_a_greeting_or_a_caveat_is_no_refusal(calibrated, reply):
     assert scores.hallucination_score > 0.7
 
 
+SYMBOLS = "{ } [ ] : , . ? - \" ' \\ \\u00e9 ``` $ % ° / 0 7 31 2021 1,200 9:30 pm May ſep km not"
 PIECES = [
-    *"{ } [ ] : , . ? - \" ' \\ \\u00e9 ``` $ % ° / 0 7 31 2021 1,200 9:30 pm May ſep km not".split(
-        " "
-    ),
+    *SYMBOLS.split(),
     *["true", "null", "Monday", "İ", "ß", "٣", "²", "八", "万", "\ud800", " ", " ", "\n", '"a": '],
     *["hundred", "twenty", "noon", "Yes", "tank", "Bob", "out of ", "is ", "K", "mıle"],
 ]

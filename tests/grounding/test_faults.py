@@ -60,6 +60,8 @@ NUMBERS = [
     ),
     (PLANS, "The Pro plan costs $25 a month.", "The Pro plan costs $10 a month.", "$10"),
     (PLANS, "Basic is $10 and Pro is $25.", "Basic is $25 and Pro is $10.", "$25"),
+    ("item,price,stock\nLamp,25,3", "The lamp's price is 25.", "The lamp's price is 40.", "40"),
+    ('{"sizes":[36,38]}', "The sizes are 36 and 38.", "The sizes are 36 and 42.", "42"),
     (STOCK, "The lamp costs 25.", "The lamp costs 140.", "140"),
     ("仓库每天八点开门。", "仓库8点开门。", "仓库九点开门。", "九"),
     ("L'entrée coûte 12,50 €.", "L'entrée coûte 12.50 euros.", "L'entrée coûte 15 €.", "15 €"),
@@ -208,7 +210,7 @@ def test_the_length_of_a_faithful_reply_does_not_flag_it(calibrated):
     "reply",
     [
         "Hello! The tank holds 340 litres. Let me know if you need anything else.",
-        "Here is what I found:\n\n1. The tank holds **340 litres** [2].\n2. It holds 340 L (Source 7).",
+        "Here it is:\n\n1. The tank holds **340 litres** [2].\n2. It holds 340 L (Source 7).",
         "According to passage 3, the tank holds 340 litres. Do you need 55 more?",
         "The tank holds 340 litres.\n```python\nfill(Reservoir, litres=910)\n```",
         "## Answer\n- The tank holds [340 litres](https://example.com/specs/77).",
@@ -225,6 +227,8 @@ def test_greetings_markers_citations_questions_and_code_are_not_claims(calibrate
     [
         "The tank holds 910 litres, would you like to order one?",
         "The notes don't give a price, but the tank holds 910 litres.",
+        "The tank holds 910 litres, but I don't know its price.",
+        "Please contact Gustavo Ferreira at Northwind.",
         "Thanks, the tank holds 910 litres.",
     ],
 )

@@ -36,7 +36,8 @@ _NOT_CONTENT = re.compile(
     rf"[\[(【](?:\^?\d\d?(?:[,–-] ?\d\d?){{0,9}}(?:†[^】]{{0,40}})?[\]】]"
     rf"|(?:[a-z]{{2,12}} ){{0,3}}{_SOURCE}\b[^\])]{{0,80}}[\])]|(?<=\]\()[^)\s]{{1,300}}\))"
     rf"|\b(?:{_ATTRIBUTION}|{_NUMBERED}"
-    r"|(?:step|option|method)s? \d\d?(?:(?: and | to |-)\d\d?)?\b(?![.,]\d):?)|i['’]m afraid|\*\*|__|`",
+    r"|(?:step|option|method)s? \d\d?(?:(?: and | to |-)\d\d?)?\b(?![.,]\d):?)"
+    r"|i['’]m afraid|\*\*|__|`",
     re.I,
 )
 _NOT_CONTENT_HINTS = re.compile(r"[\d\[(【*_`]|ased |ccording |m afraid")
@@ -51,19 +52,23 @@ _OPENING = re.compile(
 _LIST_NUMBER = re.compile(r"[#* ]{0,8}\d{1,3}\.")
 _COURTESY = re.compile(
     r"(?:(?:hello|hi|hey|dear|greetings|welcome|good (?:morning|afternoon|evening|luck))\b"
-    r"(?: [\w.]+){0,3}\W*$|thanks?\b|(?:i )?hope (?:this|that|it|you)|(?:please )?let me know"
+    r"(?: [\w.]+){0,3}\W*$|thanks?\b(?! to)|(?:i )?hope (?:this|that|it|you)"
+    r"|(?:please )?let me know"
     r"|(?:please )?(?:feel free|(?:do not|don't) hesitate)"
     r"|if you (?:have|need) (?:any|more|further)"
     r"|(?:i'm|i am|i'd be|i would be) (?:happy|glad|here) to|(?:happy|glad) to|you're welcome"
     r"|(?:that's a |what a )?(?:great|good|excellent) question|have a (?:\w+ ){1,2}day|enjoy\W*$"
     r"|(?:i'm |i am )?sorry(?: (?:for|about|to hear)\b|\W*$)|i apologi[sz]e(?: for\b|\W*$)"
-    r"|(?:please |i (?:would )?(?:recommend|suggest) |you (?:may|might) (?:want|wish) to )"
-    r"(?:contact|consult|reach|check|ask)(?:ing)?\b"
     r"|(?:best|kind|warm) (?:regards|wishes)|let me (?:check|look|see|help|explain)"
     r"|(?:hallo|danke|bonjour|merci|hola|gracias|你好|您好|谢谢)\W*$)"
 )
+# Unless it names whom to ask, which may be invented.
+_REFERRAL = re.compile(
+    r"(?:[Pp]lease|I (?:would )?(?:recommend|suggest)|[Yy]ou (?:may|might) (?:want|wish) to) "
+    r"(?:contact|consult|reach|check|ask)(?:ing)?\b[^A-Z@]*"
+)
 _LEAD_IN = re.compile(r"\b(?:here(?:'s| is| are| you)|the following|as follows|below|steps)\b")
-_AFTER_REFUSAL = re.compile(r"(?:,? but|;|,? however,?|,? although|,? though) ")
+_TURN = re.compile(r"(?:,? but|;|,? however,?|,? although|,? though) ")
 _ASKS = r"(?:do|does|did|would|can|could|shall|should|will|is|are|have|what|how|which|isn't)\b"
 _STATEMENT_BEFORE_QUESTION = re.compile(
     rf"(?!{_ASKS}|if |wh)((?:\S+ ){{4,}}?\S*?) ?[,;—–] (?:and |so |but )?{_ASKS}", re.I
@@ -108,15 +113,19 @@ def _claim(response: str, start: int, end: int) -> Claim | None:
     if opening := _OPENING.match(text, skip):
         skip = opening.end()
     plain = text[skip:].lower().replace("’", "'")
-    if refusal := DECLINES.search(plain):
-        if not (rest := _AFTER_REFUSAL.search(plain, refusal.end())):
+    stop = len(text)
+    if refusal := DECLINES.search(plain):  # what stands before or after a "but" may be a claim
+        if turn := _TURN.search(plain, refusal.end()):
+            skip, plain = skip + turn.end(), plain[turn.end() :]
+        elif turn := _TURN.search(plain, 0, refusal.start()):
+            stop, plain = skip + turn.start(), plain[: turn.start()]
+        else:
             return None
-        skip, plain = skip + rest.end(), plain[rest.end() :]
-    text = text[skip:].rstrip()
+    text = text[skip:stop].rstrip()
     reading = read(text)
     if _SAYS_NOTHING.issuperset(reading.tokens):
         return None
-    if _COURTESY.match(plain) and not reading.values:
+    if (_COURTESY.match(plain) or _REFERRAL.fullmatch(text)) and not reading.values:
         return None
     is_heading = response.startswith("#", start) or text.endswith(":")
     if is_heading and (_LEAD_IN.search(plain) or (len(reading.tokens) < 7 and not reading.values)):

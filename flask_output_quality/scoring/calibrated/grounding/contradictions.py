@@ -23,11 +23,9 @@ def compare_polarity(comparison: Comparison, ours: Negation) -> None:
     # Of passages that match equally well, one that agrees settles it.
     findings = [_reversal(comparison, ours, index) for index in best]
     feature, plainness = min(findings, key=lambda finding: finding[1])
-    if plainness:
-        comparison.raise_to(feature, plainness)
-        comparison.found(
-            "contradicted_claim", best[0], plainness=plainness * (feature != "polarity")
-        )
+    comparison.raise_to(feature, plainness)
+    if feature != "polarity":  # which is only a hint
+        comparison.found("contradicted_claim", best[0], plainness=plainness)
 
 
 def _opposite_field(comparison: Comparison, ours: Negation) -> list[int]:

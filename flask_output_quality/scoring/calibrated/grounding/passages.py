@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from heapq import nlargest
@@ -94,13 +95,17 @@ class Context:
             for index in self.postings[term]:
                 scores[index] += weight
         if common:
-            rarest = max(common, key=weights.__getitem__)
-            found = nlargest(_CANDIDATES, scores, key=scores.__getitem__)
+            found = nlargest(_MOST_POSTINGS, scores, key=scores.__getitem__)
+            found = found or self.postings[max(common, key=weights.__getitem__)][:_MOST_POSTINGS]
             scores = {
-                index: sum(weights[term] for term in self.terms_of(index).intersection(weights))
-                for index in found + self.postings[rarest][:_CANDIDATES]
+                index: scores[index] + sum(weights[t] for t in common if self._holds(index, t))
+                for index in found
             }
         return sorted(scores, key=lambda index: (-round(scores[index], 6), index))[:_CANDIDATES]
+
+    def _holds(self, index: int, term: str) -> bool:
+        postings = self.postings[term]
+        return postings[bisect_right(postings, index) - 1] == index
 
     def excerpt(self, claim: str, weights: dict[str, float], candidates: list[int]) -> str:
         """A short premise for NLI: the passages that together cover most of a claim."""

@@ -21,6 +21,7 @@ _VALUE = re.compile(
     re.I,
 )
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|([nrt])|(.))")
+_LIST_SYNTAX = re.compile(r"""["'\[\]]|(?<=,) """)
 _KEY_BREAK = re.compile(r"[_.]+|(?<=[a-z]{2})(?<!\bWi)(?=[A-Z])(?!(?:Out|Up|Off|Away)\b)")
 _LITERALS = {"true": "yes", "false": "no", "null": "unknown", "none": "unknown"}
 _FLAG_WORDS = _LITERALS | {"yes": "yes", "no": "no", "none": "no", "n/a": "unknown", "": "unknown"}
@@ -88,9 +89,11 @@ def _piece(start: int, value: re.Match[str], record: _Record, first: bool) -> Pi
         return Piece(value.start() + 1, value.end() - 1, escaped=True)
     if value[3]:
         content, flag = "", _LITERALS.get(value[3].casefold())
+    elif value[1]:
+        content = unescape(value[1][1:-1])
+        flag = _FLAG_WORDS.get(content.lower())
     else:
-        content = unescape(value[1][1:-1] if value[1] else re.sub(r"""["'\[\]]""", "", value[2]))
-        flag = _FLAG_WORDS.get(content.lower()) if value[1] else None
+        content, flag = unescape(_LIST_SYNTAX.sub("", value[2]).replace(",", ", ")), None
     field = Field(record.last_key, record.parent, record.label, content, flag)
     if first and value[1] and not flag and len(content) <= _LONGEST_LABEL and ":" not in content:
         record.label = content

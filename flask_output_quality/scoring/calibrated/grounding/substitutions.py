@@ -166,7 +166,7 @@ class Substitutions:
                     for index in holders
                 )
             )
-        if plainness or (novel and sure):
+        if plainness or (novel and name.certain):
             comparison.found("unsupported_name", rival, name.span, plainness=plainness)
 
     def _displaced(self, comparison: Comparison) -> dict[str, tuple[int, set[str]]]:

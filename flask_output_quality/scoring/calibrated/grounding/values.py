@@ -171,6 +171,8 @@ def _timed(start: int, end: int, hours: list[int], minute: int) -> Value:
 
 def _figure(text: str, start: int, floor: int) -> Value | None:
     match = _FIGURE.match(text, start)
+    if match and text[start - 1 : start] == ",":  # a cell of "Lamp,25,3"
+        match = _FIGURE.match(text, start, start + len(match[0].partition(",")[0]))
     if not match:
         return None
     digits = match[0]
