@@ -50,6 +50,7 @@ class Context:
     def __init__(self, premise: str, deadline: Deadline) -> None:
         self.passages: list[Passage] = []
         self.questions: list[Passage] = []
+        self._terms: dict[int, set[str]] = {}
         postings = defaultdict(list)
         for passage in read_passages(premise, deadline):
             if is_question(passage.text):
@@ -57,10 +58,12 @@ class Context:
                 continue
             index = len(self.passages)
             self.passages.append(passage)
-            for term in passage.reading.terms():
+            terms = passage.reading.terms()
+            if index < _MOST_POSTINGS:  # beyond these, most would never be needed again
+                self._terms[index] = terms
+            for term in terms:
                 postings[term].append(index)
         self.postings: dict[str, list[int]] = dict(postings)
-        self._terms: dict[int, set[str]] = {}
         self._sequences: dict[int, list[str]] = {}
 
     def terms_of(self, index: int) -> set[str]:

@@ -1,12 +1,9 @@
 """A sentence as tokens, terms and values."""
 
-import re
 from typing import NamedTuple
 
 from .values import VALUE_WORDS, Value, find_values
 from .words import FUNCTION_TOKENS, tokens_of
-
-_DIGIT = re.compile(r"\d")
 
 
 class Reading(NamedTuple):
@@ -23,16 +20,18 @@ class Reading(NamedTuple):
 
 
 def read(text: str) -> Reading:
-    tokens = tokens_of(text)
-    may_be_spelled = not VALUE_WORDS.isdisjoint(tokens)
-    if not (may_be_spelled or _DIGIT.search(text)):
-        return Reading(tokens, ())
-    values = tuple(find_values(text, may_be_spelled))
-    if values:
-        tokens, position = [], 0
-        for value in values:
-            tokens += tokens_of(text[position : value.start])
-            tokens.append(value.keys[0])
-            position = value.end
-        tokens += tokens_of(text[position:])
-    return Reading(tokens, values)
+    # Numbers in words are slow to look for, and the tokens show whether there are any.
+    reading = _read(text, tuple(find_values(text, spelled_too=False)))
+    if VALUE_WORDS.isdisjoint(reading.tokens):
+        return reading
+    values = tuple(find_values(text, spelled_too=True))
+    return reading if values == reading.values else _read(text, values)
+
+
+def _read(text: str, values: tuple[Value, ...]) -> Reading:
+    tokens, position = [], 0
+    for value in values:
+        tokens += tokens_of(text[position : value.start])
+        tokens.append(value.keys[0])
+        position = value.end
+    return Reading(tokens + tokens_of(text[position:]), values)

@@ -46,7 +46,7 @@ _SCALES |= {"trillion": 1e12, "十": 10, "百": 1e2, "千": 1e3, "万": 1e4, "�
 _SHORT_SCALES = {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9}
 _HAN_NUMERALS = "零一二两三四五六七八九十百千万亿"
 VALUE_WORDS = stems_of(" ".join([*_SPELLED, *_SCALES, "noon midnight"]))
-_VALUE_STARTS = frozenset([*_SPELLED, *_SCALES, "noon", "midnight"])
+
 
 _MONTH = "(?:" + "|".join([*MONTHS, "sept", *_MONTH_NUMBERS]) + r")\b"
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])"
@@ -54,7 +54,9 @@ _NUMBER_WORD = "(?:" + "|".join(w for w in [*_SPELLED, *_SCALES] if w.isascii())
 _MERIDIEM = r"\s?(?P<half>[ap])(?:\.\s?m\b\.?|m\b)"
 
 _DIGITS = re.compile(r"\d")
-_WORDS_AND_DIGITS = re.compile(rf"\d|[{_HAN_NUMERALS}]|[A-Za-z]+")
+_DIGITS_AND_NUMBER_WORDS = re.compile(
+    rf"[\d{_HAN_NUMERALS}]|(?<![a-z])(?=[bdefhmnostz])(?:{_NUMBER_WORD}|noon\b|midnight\b)", re.I
+)
 _INSIDE_A_NAME = re.compile(r"(?<=[A-Za-z])(?<!USD|EUR|GBP|CHF|JPY|INR)[0-9A-Za-z]+")  # A320
 _YEAR_FIRST = re.compile(r"(\d{4})[-/年](\d\d?)[-/月](\d\d?)(?!\d)[T日]?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|(?<=/)\d\d)(?!\d)")
@@ -103,8 +105,8 @@ def number_key(amount: float) -> str:
     return f"#{amount:.15g}"
 
 
-def find_values(text: str, may_be_spelled: bool) -> Iterator[Value]:
-    starts = _WORDS_AND_DIGITS if may_be_spelled else _DIGITS
+def find_values(text: str, spelled_too: bool) -> Iterator[Value]:
+    starts = _DIGITS_AND_NUMBER_WORDS if spelled_too else _DIGITS
     position = floor = 0  # nothing before the floor may become part of the next value
     while match := starts.search(text, position):
         start, position = match.span()
@@ -114,7 +116,7 @@ def find_values(text: str, may_be_spelled: bool) -> Iterator[Value]:
                 continue
             value = _date(text, start, floor) or _time(text, start) or _figure(text, start, floor)
         else:
-            value = _spelled(text, start, floor) if match[0].lower() in _VALUE_STARTS else None
+            value = _spelled(text, start, floor)
         if value:
             position = floor = value.end
             yield value

@@ -98,7 +98,9 @@ def tokens_of(text: str) -> list[str]:
         text = _CONTRACTION.sub("", text.replace("can't", "cannot").replace("won't", "not"))
     if "-" in text:
         text = _LOOSE_HYPHEN.sub("", text)
-    return list(map(stem, pattern.findall(_INITIALS.sub("", text))))
+    if "." in text[:-1]:
+        text = _INITIALS.sub("", text)
+    return list(map(stem, pattern.findall(text)))
 
 
 def _in_pairs(match: re.Match[str]) -> str:
