@@ -1,26 +1,21 @@
-"""The bounded thread pool in which replies are scored."""
+"""The bounded thread pools in which replies are scored, logged and announced."""
 
-import sys
 import threading
+import time
 from collections.abc import Callable
 from concurrent import futures
 from concurrent.futures import Future, ThreadPoolExecutor
 
-
-def _executor(threads: int) -> ThreadPoolExecutor:
-    monkey = sys.modules.get("gevent.monkey")
-    if monkey and monkey.is_module_patched("threading"):
-        # Patched threads are greenlets, and CPU work in one would never time out.
-        from gevent.threadpool import ThreadPoolExecutor as NativeExecutor
-
-        executor: ThreadPoolExecutor = NativeExecutor(threads)
-        return executor
-    return ThreadPoolExecutor(threads, thread_name_prefix="output-quality-scoring")
+# What waits in the two side lanes holds no text, only a finished entry.
+_MOST_WAITING_ENTRIES = 10_000
+_CLOSE_PATIENCE = 5.0
 
 
-class ScoringPool:
-    def __init__(self, threads: int, max_jobs: int, max_bytes: int) -> None:
-        self._executor = _executor(threads)
+class Lane:
+    """An executor that refuses work once it has too much, where the standard one queues it."""
+
+    def __init__(self, name: str, threads: int, max_jobs: int, max_bytes: int = 0) -> None:
+        self._executor = ThreadPoolExecutor(threads, thread_name_prefix=f"output-quality-{name}")
         self._max_jobs = max_jobs
         self._max_bytes = max_bytes
         self._pending: dict[Future[None], int] = {}
@@ -43,15 +38,34 @@ class ScoringPool:
         return future
 
     def wait(self, timeout: float) -> bool:
-        """Whether all jobs that were pending have finished in time."""
         with self._lock:
             pending = list(self._pending)
         return not futures.wait(pending, timeout).not_done
 
     def close(self) -> None:
-        self.wait(5.0)
         self._executor.shutdown(wait=False)
 
     def _forget(self, future: Future[None]) -> None:
         with self._lock:
             self._bytes -= self._pending.pop(future)
+
+
+class ScoringPool:
+    """A call that is skipped when scoring is backed up must not queue behind that scoring, and
+    its entry must not queue behind a slow signal receiver: hence three lanes."""
+
+    def __init__(self, threads: int, max_jobs: int, max_bytes: int) -> None:
+        self.scoring = Lane("scoring", threads, max_jobs, max_bytes)
+        self.logging = Lane("logging", 1, _MOST_WAITING_ENTRIES)
+        self.announcing = Lane("announcing", 1, _MOST_WAITING_ENTRIES)
+        self._lanes = (self.scoring, self.logging, self.announcing)
+
+    def wait(self, timeout: float) -> bool:
+        """Whether all that was pending has finished in time."""
+        give_up = time.monotonic() + timeout
+        return all(lane.wait(max(0.0, give_up - time.monotonic())) for lane in self._lanes)
+
+    def close(self) -> None:
+        self.wait(_CLOSE_PATIENCE)
+        for lane in self._lanes:
+            lane.close()

@@ -1,20 +1,24 @@
 """What a view may tell us about the call that it is serving."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from flask import has_request_context, request
 
-_KEY = "flask_output_quality.annotations"
+from ..context_text import context_text
+from ..guard import Guard
+
+#: In the WSGI environment of a request that is being watched.
+ANNOTATIONS_KEY = "flask_output_quality.annotations"
 
 
 @dataclass(slots=True)
 class Annotations:
-    org_id: object = None
-    provider: object = None
-    model_id: object = None
-    context: Any = None
-    question: Any = None
+    guard: Guard
+    org_id: str | None = None
+    provider: str | None = None
+    model_id: str | None = None
+    context: str | None = None
+    question: str | None = None
 
 
 def annotate(
@@ -22,19 +26,21 @@ def annotate(
     org_id: object = None,
     provider: object = None,
     model_id: object = None,
-    context: Any = None,
+    context: object = None,
     question: str | None = None,
 ) -> None:
-    """Say what the wire does not. Later calls add to earlier ones. It never raises."""
-    if not has_request_context():
+    """Say what the wire does not. A later call adds to an earlier one. It never raises."""
+    annotations = request.environ.get(ANNOTATIONS_KEY) if has_request_context() else None
+    if annotations is None:
         return
-    annotations = current_annotations()
-    given = (org_id, provider, model_id, context, question)
-    for name, value in zip(Annotations.__slots__, given, strict=True):
+    # As text now: a lazy, changing or database-backed object must not cross to another thread.
+    for name, value, as_text in (
+        ("org_id", org_id, str),
+        ("provider", provider, str),
+        ("model_id", model_id, str),
+        ("context", context, context_text),
+        ("question", question, context_text),
+    ):
         if value is not None:
-            setattr(annotations, name, value)
-
-
-def current_annotations() -> Annotations:
-    annotations: Annotations = request.environ.setdefault(_KEY, Annotations())
-    return annotations
+            with annotations.guard("annotate"):
+                setattr(annotations, name, as_text(value))

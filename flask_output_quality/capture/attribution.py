@@ -2,29 +2,49 @@
 
 from contextlib import suppress
 
-from flask import Response, g, request
+import jwt
+from flask import Request, Response, g
 from flask_jwt_extended import get_jwt
+from flask_jwt_extended.exceptions import JWTExtendedException
 
+from .. import tokens
 from ..runtime import Runtime
-from .annotations import Annotations
 
 
-def organisation(runtime: Runtime, annotations: Annotations) -> object:
+def organisation(runtime: Runtime, request: Request) -> str | None:
     """Never from a header that the client chose."""
-    org_id = annotations.org_id
-    if org_id is None and runtime.hooks.org_loader:
+    if runtime.hooks.org_loader:
         with runtime.guard("the org_loader"):
-            org_id = runtime.app.ensure_sync(runtime.hooks.org_loader)()
-    if org_id is None:
+            if (loaded := runtime.app.ensure_sync(runtime.hooks.org_loader)()) is not None:
+                return str(loaded)
+    with runtime.guard("finding the organisation"):
         org_id = g.get("org_id")
-    if org_id is None:
-        with suppress(RuntimeError):  # the view has verified no token
-            org_id = get_jwt().get(runtime.options.org_claim)
-    # As text now: a lazy or database-backed object must not cross to another thread.
-    return org_id if org_id is None else str(org_id)
+        if org_id is None:
+            org_id = _claimed_organisation(runtime, request)
+        if org_id is not None:
+            return str(org_id)
+    return None
 
 
-def request_id(response: Response) -> str | None:
-    found = g.get("request_id") or request.headers.get("X-Request-Id")
-    found = found or response.headers.get("X-Request-Id") or response.headers.get("Request-Id")
+def _claimed_organisation(runtime: Runtime, request: Request) -> object:
+    claim = runtime.options.org_claim
+    with suppress(RuntimeError):  # the view has verified no token
+        return get_jwt().get(claim)
+    bearer = request.environ.get("HTTP_AUTHORIZATION", "").rpartition(" ")[2]
+    if not bearer.startswith("eyJ"):
+        return None
+    with suppress(jwt.PyJWTError, JWTExtendedException, tokens.NoJwtKey):
+        # Only to spare the host's blocklist a look-up for a token that names no organisation.
+        if claim in jwt.decode(bearer, options={"verify_signature": False}):
+            # In a context of its own, the host's callbacks touch neither its `g` nor its session.
+            with runtime.app.app_context():
+                return (tokens.verified_claims(runtime.app) or {}).get(claim)
+    return None
+
+
+def request_id(request: Request, response: Response) -> str | None:
+    found = g.get("request_id") or request.environ.get("HTTP_X_REQUEST_ID")
+    if not found:
+        headers = {name.lower(): value for name, value in response.headers}
+        found = headers.get("x-request-id") or headers.get("request-id")
     return str(found) if found else None

@@ -1,36 +1,32 @@
 """The two ends of a request: tee its body at the start, hand the exchange over at the end."""
 
-import random
-from concurrent import futures
-from fnmatch import fnmatchcase
+from dataclasses import replace
 from functools import partial
 
-from flask import Flask, Response, request, request_started
+from flask import Flask, Request, Response, request, request_started
 
-from ..deadline import Deadline
-from ..formats import Limits, RawCall
-from ..hooks import EXEMPT_MARK
-from ..recorder import Origin
+from ..formats import GLANCE_BYTES, RawCall
+from ..recorder import Origin, Outcome
 from ..runtime import Runtime
 from ..times import utc_now
 from . import attribution
-from .annotations import current_annotations
-from .copies import Copy, TeeInput, TeeReply
+from .annotations import ANNOTATIONS_KEY, Annotations
+from .copy import Copy
+from .dispatch import Dispatcher
 from .job import Job
+from .routes import RouteFilter
+from .tee_input import TeeInput
+from .tee_reply import TeeReply
 
-_COPY_KEY = "flask_output_quality.request_copy"
+_TEE_KEY = "flask_output_quality.tee"
+_NEVER_AN_ANSWER = ("audio/", "image/", "video/", "application/pdf", "application/zip")
 
 
 class Capture:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        options = runtime.options
-        self._limits = Limits(
-            options.max_request_bytes,
-            options.max_reply_bytes,
-            options.max_decompressed_bytes,
-            options.max_json_depth,
-        )
+        self._routes = RouteFilter(runtime)
+        self._dispatcher = Dispatcher(runtime)
 
     def install(self, app: Flask) -> None:
         # The signal comes before any hook of the host's that might read the body.
@@ -39,85 +35,119 @@ class Capture:
         app.after_request_funcs.setdefault(None, []).insert(0, self._after)
 
     def _before(self, app: Flask, **_: object) -> None:
-        with self._runtime.guard("the request hook"):
-            self._runtime.backend.start(serving=True)
-            if request.method == "POST" and self._runtime.is_on and self._is_watched(app):
-                copy = request.environ[_COPY_KEY] = Copy(self._limits.request_bytes)
-                request.environ["wsgi.input"] = TeeInput(request.environ["wsgi.input"], copy)
+        runtime = self._runtime
+        with runtime.guard("the request hook"):
+            runtime.backend.start(serving=True)
+            if runtime.is_on and request.method == "POST":
+                current = _current_request()
+                if self._routes.watches(current):
+                    self._tee_request(current)
 
-    def _is_watched(self, app: Flask) -> bool:
-        runtime, path = self._runtime, request.path
-        view = app.view_functions.get(request.endpoint or "")
-        if view is None or getattr(view, EXEMPT_MARK, False) or runtime.formats.never_scores(path):
-            return False
-        if any(
-            app.blueprints.get(n) in runtime.hooks.exempt_blueprints for n in request.blueprints
-        ):
-            return False
-        included, excluded = runtime.options.include_paths, runtime.options.exclude_paths
-        if included and not any(fnmatchcase(path, pattern) for pattern in included):
-            return False
-        if any(fnmatchcase(path, pattern) for pattern in excluded):
-            return False
-        return request.is_json or runtime.formats.for_path(path) is not None
+    def _tee_request(self, current: Request) -> None:
+        runtime, environ = self._runtime, current.environ
+        screen = None
+        if runtime.formats.for_path(current.path) is None:
+            if environ.get("CONTENT_TYPE", "").startswith("multipart/"):
+                return
+            screen = partial(runtime.formats.screen, encoding=_encoding_of(current))
+        length = current.content_length
+        if length is None and "wsgi.input_terminated" not in environ:
+            length = 0  # reading on would wait for ever
+        tee = TeeInput(environ["wsgi.input"], length, runtime.options.max_request_bytes, screen)
+        environ["wsgi.input"] = environ[_TEE_KEY] = tee
+        environ[ANNOTATIONS_KEY] = Annotations(runtime.guard)
 
     def _after(self, response: Response) -> Response:
         with self._runtime.guard("the reply hook"):
-            copy = request.environ.pop(_COPY_KEY, None)
-            if copy is not None and 200 <= response.status_code < 300:
-                self._watch(copy, response)
+            current = _current_request()
+            tee = current.environ.pop(_TEE_KEY, None)
+            if tee and 200 <= response.status_code < 300 and not tee.is_rejected():
+                self._watch(current, tee, response)
         return response
 
-    def _watch(self, request_copy: Copy, response: Response) -> None:
+    def _watch(self, current: Request, tee: TeeInput, response: Response) -> None:
+        runtime, headers = self._runtime, response.headers
+        content_type, encoding = (
+            headers.get("Content-Type", ""),
+            headers.get("Content-Encoding", ""),
+        )
+        if content_type.startswith(_NEVER_AN_ANSWER):
+            return
+        call = RawCall(current.path, None, _encoding_of(current), None, content_type, encoding)
+        reply = Copy(runtime.options.max_reply_bytes)
+        if response.is_sequence:
+            for chunk in response.response:
+                reply.add(chunk)
+            if not self._fill_in(call, tee, reply):
+                return
+            job = self._new_job(current, response, call)
+            self._dispatcher.dispatch(job, may_wait=True)
+        else:
+            job = self._new_job(current, response, call)
+            response.response = TeeReply(
+                response.response, reply, partial(self._stream_ended, job, tee, reply)
+            )
+        if runtime.options.response_headers:
+            so_far = call if response.is_sequence else replace(call, request_body=_if_read(tee))
+            if job.outcomes or (not job.is_settled and runtime.formats.glance(so_far)):
+                headers.update(_describe(job.event_id, job.outcomes))
+
+    def _stream_ended(self, job: Job, tee: TeeInput, reply: Copy, reached_end: bool) -> None:
+        with self._runtime.guard("the end of a stream"):
+            job.call.ended = reached_end
+            if self._fill_in(job.call, tee, reply):
+                self._dispatcher.dispatch(job, may_wait=False)
+
+    def _fill_in(self, call: RawCall, tee: TeeInput, reply: Copy) -> bool:
+        """Gives the call its bodies. False where it is already certain to be no LLM call."""
+        formats = self._runtime.formats
+        call.reply_body = reply.body()
+        if tee.is_unfinished():
+            if not formats.glance(call):
+                return False
+            tee.finish()
+        if tee.is_rejected():
+            return False
+        call.request_body = tee.body()
+        # A glance sees all of a short reply, and spares other routes the pool and its queue.
+        is_short = len(call.reply_body or b"") <= GLANCE_BYTES and not call.reply_encoding
+        if is_short and formats.for_path(call.path) is None:
+            return formats.glance(call) is not None
+        return True
+
+    def _new_job(self, current: Request, response: Response, call: RawCall) -> Job:
         runtime = self._runtime
-        annotations = current_annotations()
+        annotations = current.environ[ANNOTATIONS_KEY]
         origin = Origin(
             utc_now(),
-            org_id=attribution.organisation(runtime, annotations),
-            details={"request_id": attribution.request_id(response)},
+            org_id=annotations.org_id or attribution.organisation(runtime, current),
+            details={"request_id": attribution.request_id(current, response)},
             trace_context=runtime.recorder.trace_context(),
         )
-        job = Job(runtime, self._limits, origin, annotations)
-        call = RawCall(
-            request.path,
-            None,
-            request.headers.get("Content-Encoding", ""),
-            None,
-            response.headers.get("Content-Type", ""),
-            response.headers.get("Content-Encoding", ""),
-        )
-        reply_copy = Copy(self._limits.reply_bytes)
+        return Job(runtime, call, origin, annotations)
 
-        def hand_over(ended: bool, wait: bool = False) -> None:
-            with runtime.guard("the reply hook"):
-                call.request_body, call.reply_body = request_copy.body(), reply_copy.body()
-                call.ended = ended
-                self._submit(job, call, wait)
 
-        if response.is_sequence:
-            for chunk in response.iter_encoded():
-                reply_copy.add(chunk)
-            hand_over(True, wait=runtime.settings.current.mode == "sync")
+def _current_request() -> Request:
+    # Each use of the proxy costs as much as the work that it is used for here.
+    current: Request = request._get_current_object()  # type: ignore[attr-defined]
+    return current
+
+
+def _encoding_of(current: Request) -> str:
+    return str(current.environ.get("HTTP_CONTENT_ENCODING", ""))
+
+
+def _if_read(tee: TeeInput) -> bytes | None:
+    return None if tee.is_unfinished() else tee.body()
+
+
+def _describe(event_id: str, outcomes: list[Outcome]) -> dict[str, str]:
+    """Of several choices, the first."""
+    headers = {"X-Output-Quality-Event-Id": event_id}
+    for (draft, _), scores, _ in outcomes[:1]:
+        if scores:
+            pairs = (f"{name}={score}" for name, score in scores.by_dimension().items())
+            headers["X-Output-Quality-Scores"] = ", ".join(pairs)
         else:
-            response.response = TeeReply(response.response, reply_copy, hand_over)
-        if runtime.options.response_headers and job.outcomes:
-            response.headers["X-Output-Quality-Event-Id"] = job.event_id
-
-    def _submit(self, job: Job, call: RawCall, wait: bool) -> None:
-        runtime = self._runtime
-        tunables = runtime.settings.current
-        budget = tunables.timeout_ms / 1000
-        size = len(call.request_body or b"") + len(call.reply_body or b"")
-        if random.random() >= tunables.sample_rate:
-            job.settle(call, "sampled_out")
-            runtime.pool.submit(job.announce)
-            return
-        if wait:
-            future = runtime.pool.submit(partial(job.run, call, Deadline.after(budget)), size)
-        else:
-            future = runtime.pool.submit(lambda: job.run(call, Deadline.after(budget)), size)
-        if future is None:
-            job.settle(call, "overloaded")
-            job.announce()
-        elif wait and futures.wait([future], budget).not_done:
-            job.settle(call, "timeout")
+            headers["X-Output-Quality-Skipped"] = draft.extra_metadata["scoring_skipped"]
+    return headers

@@ -2,13 +2,17 @@
 
 from .builders import ConversationBuilder, ReplyBuilder
 from .exchange import Answer, Conversation, Exchange, Limits, RawCall
-from .providers import DEFAULT_PROVIDERS, provider_for
+from .glimpse import GLANCE_BYTES
+from .providers import DEFAULT_PROVIDERS, known_provider, provider_for
 from .registry import FormatRegistry
+from .screen import SCREENED_BYTES
 from .values import JsonObject
 from .wire_format import WireFormat
 
 __all__ = [
     "DEFAULT_PROVIDERS",
+    "GLANCE_BYTES",
+    "SCREENED_BYTES",
     "Answer",
     "Conversation",
     "ConversationBuilder",
@@ -19,5 +23,6 @@ __all__ = [
     "RawCall",
     "ReplyBuilder",
     "WireFormat",
+    "known_provider",
     "provider_for",
 ]

@@ -11,7 +11,7 @@ from .exchange import Limits, TooLarge
 from .json_text import parse
 from .values import JsonObject
 
-_BYTES = 8192
+GLANCE_BYTES = 8192
 # zstd gives nothing until it has a whole block, which is up to 128 KB.
 _COMPRESSED_BYTES = 132 * 1024
 _SHORT_FIELD = re.compile(rb'"\w{1,32}" ?: ?(?:"[^"\\]{0,256}"|true|false)')
@@ -22,10 +22,10 @@ class Glimpse:
 
     def __init__(self, body: bytes | None, encoding: str) -> None:
         self._body = body or b""
-        seen = self._body[: _COMPRESSED_BYTES if encoding else _BYTES]
-        plain = decompress(seen, encoding, _BYTES, NO_DEADLINE)
-        self.start = plain[:_BYTES]
-        self.is_partial = body is None or len(seen) < len(body) or len(plain) > _BYTES
+        seen = self._body[: _COMPRESSED_BYTES if encoding else GLANCE_BYTES]
+        plain = decompress(seen, encoding, GLANCE_BYTES, NO_DEADLINE)
+        self.start = plain[:GLANCE_BYTES]
+        self.is_partial = body is None or len(seen) < len(body) or len(plain) > GLANCE_BYTES
 
     def outline(self) -> JsonObject:
         """The object in the body. Of a long one: its start, and the short fields at its end."""
@@ -41,6 +41,6 @@ class Glimpse:
         outline = value if isinstance(value, dict) else {}
         if self.is_partial and self.start.lstrip().startswith(b"{"):
             # SDKs and `jsonify` write the model's name, and much else, after the text.
-            fields = b",".join(_SHORT_FIELD.findall(self._body[-_BYTES:]))
-            return {**(parse(b"{%s}" % fields, _BYTES) or {}), **outline}
+            fields = b",".join(_SHORT_FIELD.findall(self._body[-GLANCE_BYTES:]))
+            return {**(parse(b"{%s}" % fields, GLANCE_BYTES) or {}), **outline}
         return outline

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from types import MappingProxyType
 
 _LONGEST_NAME = 256
@@ -30,3 +31,13 @@ def provider_for(model: str | None, mapping: Mapping[str, str]) -> str | None:
         return None
     name = model[:_LONGEST_NAME].lower()
     return next((to for glob, to in mapping.items() if fnmatchcase(name, glob.lower())), None)
+
+
+def known_provider(model: str | None) -> str | None:
+    """`provider_for` with the built-in patterns, remembered since they are many."""
+    return _known_provider(model[:_LONGEST_NAME]) if model else None
+
+
+@lru_cache(256)
+def _known_provider(model: str) -> str | None:
+    return provider_for(model, DEFAULT_PROVIDERS)

@@ -15,7 +15,7 @@ from .json_text import parse
 from .values import JsonObject, string
 from .wire_format import WireFormat
 
-_GLANCE_EVENTS = 8
+_GLANCE_EVENTS = 32
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from ..deadline import NO_DEADLINE, Deadline
 from .apis import BUILT_IN
 from .exchange import Exchange, Limits, RawCall
 from .reading import Reading, Route
+from .screen import Screen
 from .wire_format import WireFormat
 
 _NEVER_SCORED = re.compile(
@@ -30,6 +31,7 @@ class FormatRegistry:
 
     def __init__(self, on_error: Callable[[Exception], None] = _raise) -> None:
         self._formats: tuple[WireFormat, ...] = BUILT_IN
+        self._screen = Screen(self._formats)
         self._on_error = on_error
         self._route = lru_cache(_REMEMBERED_PATHS)(self._find_route)
 
@@ -41,12 +43,15 @@ class FormatRegistry:
             value = getattr(wire_format, attribute, None)
             if not value or not isinstance(value, str):
                 raise ValueError(f"{type(wire_format).__name__}.{attribute} must be a string")
+        if isinstance(wire_format.request_keys, str):
+            raise ValueError(f"{type(wire_format).__name__}.request_keys must be a tuple of keys")
         try:
             re.compile(wire_format.path_pattern or "")
         except re.error as error:
             raise ValueError(f"{type(wire_format).__name__}.path_pattern: {error}") from None
         others = (known for known in self._formats if known.name != wire_format.name)
         self._formats = (wire_format, *others)
+        self._screen = Screen(self._formats)
         self._route.cache_clear()
 
     def for_path(self, path: str) -> WireFormat | None:
@@ -57,6 +62,10 @@ class FormatRegistry:
     def never_scores(self, path: str) -> bool:
         """Is this a route for embeddings, token counts or the like?"""
         return self._route(path[-_LONGEST_PATH:]) is None
+
+    def screen(self, start: bytes, encoding: str) -> bool:
+        """Could a body that is, or begins with, these `SCREENED_BYTES` be a request to a model?"""
+        return self._screen.passes(start, encoding)
 
     def read(
         self, call: RawCall, limits: Limits, deadline: Deadline = NO_DEADLINE

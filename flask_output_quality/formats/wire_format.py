@@ -16,6 +16,8 @@ class WireFormat(ABC):
     vendor: str
     # A regular expression that is searched for in the path. A group `model` names the model.
     path_pattern: str | None = None
+    # Every request has one of these keys. Without them, every JSON upload has to be looked at.
+    request_keys: tuple[str, ...] = ()
 
     @abstractmethod
     def recognises_request(self, body: JsonObject) -> bool: ...

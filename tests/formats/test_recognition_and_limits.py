@@ -223,7 +223,9 @@ def test_a_format_that_raises_is_reported_and_the_others_carry_on():
     assert [type(error) for error in errors] == [KeyError]
 
 
-@pytest.mark.parametrize(("attribute", "value"), [("vendor", None), ("path_pattern", "(")])
+@pytest.mark.parametrize(
+    ("attribute", "value"), [("vendor", None), ("path_pattern", "("), ("request_keys", "query")]
+)
 def test_a_faulty_format_is_refused_by_name(attribute, value):
     with pytest.raises(ValueError, match=f"Faulty.{attribute}"):
         FormatRegistry().register(type("Faulty", (Helpdesk,), {attribute: value})())

@@ -63,7 +63,8 @@ def anthropic_messages(url, system, question, stream):
 def gemini(url, system, question, stream):
     from google import genai
 
-    with genai.Client(api_key=KEY, vertexai=False, http_options={"base_url": url}) as client:
+    http_options = {"base_url": url, "api_version": "v1beta"}
+    with genai.Client(api_key=KEY, vertexai=False, http_options=http_options) as client:
         options = {"model": MODEL, "contents": question, "config": {"system_instruction": system}}
         if not stream:
             return client.models.generate_content(**options).text

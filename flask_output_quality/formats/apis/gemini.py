@@ -13,6 +13,7 @@ class Gemini(WireFormat):
     name = "gemini"
     vendor = "google"
     path_pattern = r"/(?P<model>[^/:]+):(?:streamG|g)enerateContent$"
+    request_keys = ("contents",)
 
     def recognises_request(self, body: JsonObject) -> bool:
         return any("parts" in content for content in objects(body.get("contents")))

@@ -7,6 +7,8 @@ from ..wire_format import WireFormat
 class MessagesFormat(WireFormat):
     """A format whose request has `messages`, each with a role."""
 
+    request_keys: tuple[str, ...] = ("messages",)
+
     def recognises_request(self, body: JsonObject) -> bool:
         messages = body.get("messages")
         return isinstance(messages, list) and any(

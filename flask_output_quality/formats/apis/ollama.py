@@ -9,6 +9,7 @@ class Ollama(MessagesFormat):
     name = "ollama"
     vendor = "ollama"
     path_pattern = r"/api/(?:chat|generate)/?$"
+    request_keys = ("messages", "prompt")
 
     def recognises_request(self, body: JsonObject) -> bool:
         return isinstance(body.get("prompt"), str) or super().recognises_request(body)

@@ -13,6 +13,7 @@ class OpenAICompletions(WireFormat):
     name = "openai-completions"
     vendor = "openai"
     path_pattern = r"(?:/deployments/(?P<model>[^/]+)|/v\d\w*)/completions/?$"
+    request_keys = ("prompt",)
 
     def recognises_request(self, body: JsonObject) -> bool:
         return isinstance(body.get("prompt"), str | list)

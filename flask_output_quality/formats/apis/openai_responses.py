@@ -12,6 +12,7 @@ class OpenAIResponses(WireFormat):
     name = "openai-responses"
     vendor = "openai"
     path_pattern = r"/(?:v\d\w*|openai)/responses/?$"
+    request_keys = ("input", "prompt")
 
     def recognises_request(self, body: JsonObject) -> bool:
         return isinstance(body.get("input"), str | list) or bool(dig(body, "prompt", "id"))

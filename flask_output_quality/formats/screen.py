@@ -1,0 +1,37 @@
+"""Rules out most bodies that are no LLM request, without parsing them."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from ..deadline import NO_DEADLINE
+from .compression import decompress
+from .wire_format import WireFormat
+
+SCREENED_BYTES = 64 * 1024
+
+# Fields that can be long enough to push a request's telling key out of sight.
+_LONG_FIELDS = (
+    *("system", "instructions", "systemInstruction", "system_instruction", "documents", "suffix"),
+    *("tools", "toolConfig", "functions", "response_format", "generationConfig", "images"),
+)
+_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
+
+
+class Screen:
+    def __init__(self, formats: Sequence[WireFormat]) -> None:
+        keys = {key for wire_format in formats for key in wire_format.request_keys}
+        self._any_object = not all(wire_format.request_keys for wire_format in formats)
+        self._in_whole = _any_key(keys)
+        self._in_start = _any_key(keys.union(_LONG_FIELDS))
+
+    def passes(self, start: bytes, encoding: str) -> bool:
+        plain = decompress(start, encoding, SCREENED_BYTES, NO_DEADLINE) if encoding else start
+        is_cut = max(len(start), len(plain)) >= SCREENED_BYTES
+        if not _OBJECT.match(plain):
+            return is_cut and not plain  # zstd may need more than this to give anything
+        keys = self._in_start if is_cut else self._in_whole
+        return self._any_object or keys.search(plain) is not None
+
+
+def _any_key(keys: Iterable[str]) -> re.Pattern[bytes]:
+    return re.compile(rb'"(?:%s)"\s*:' % b"|".join(re.escape(key.encode()) for key in keys))
