@@ -1,0 +1,213 @@
+"""Runs the example gateway on sample traffic, and shows what the extension makes of it.
+
+    python -m example_app.demo [--once] [--port N] [--days N]
+
+Everything is kept in a temporary folder, which is removed at the end.
+"""
+
+import base64
+import json
+import logging
+import os
+import queue
+import random
+import secrets
+import shlex
+import signal
+import socket
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import click
+import requests
+from flask import Flask
+from flask_jwt_extended import create_access_token
+from tqdm import tqdm
+from waitress.server import create_server
+
+from . import demo_receiver, gateway, sample_traffic
+from .sample_texts import ORGANISATIONS
+
+DEFAULT_PORT = 8000
+NOTICE = "Sample data: the organisations and models are invented, and the replies are scripted."
+REGRESSION = "quality.regression_detected"
+LIVE_MODEL = "scripted-careful"
+LIVE_CALLS = 24
+_OUR_VARIABLES = ("OUTPUT_", "QUALITY_", "DLP_", "UPSTREAM_", "GATEWAY_", "JWT_")
+
+
+@click.command(help=__doc__.splitlines()[0])
+@click.option("--once", is_flag=True, help="Exit after the report.")
+@click.option("--port", type=click.IntRange(0, 65535), help=f"By default {DEFAULT_PORT}, if free.")
+@click.option("--days", type=click.IntRange(5, 60), default=14, help="Days of sample traffic.")
+def main(once: bool, port: int | None, days: int) -> None:
+    # Settings meant for a real gateway must not send sample data to its database or upstream.
+    for name in [name for name in os.environ if name.startswith(_OUR_VARIABLES)]:
+        del os.environ[name]
+    os.environ["no_proxy"] = "127.0.0.1"
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        listener = stack.enter_context(_listen(port))
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="output-quality-demo-"))
+        received: queue.Queue[dict[str, Any]] = queue.Queue()
+        secret = "whsec_" + base64.b64encode(secrets.token_bytes(24)).decode()
+        receiver = demo_receiver.create_app(secret, received.put)
+        webhook_url = stack.enter_context(_serving(receiver, _listen(0)))
+        app = gateway.create_app(_settings(folder, webhook_url, secret))
+        stack.callback(gateway.quality.close)
+
+        with app.app_context():
+            keys = {org_id: gateway.issue_key(org_id) for org_id in ORGANISATIONS}
+            token = create_access_token("demo", False, timedelta(days=7), {"role": "admin"})
+            _record_history(app, days)
+        url = stack.enter_context(_serving(app, listener))
+        _send_live_traffic(url, keys)
+
+        def admin(path: str) -> dict[str, Any]:
+            headers = {"Authorization": f"Bearer {token}"}
+            response = requests.get(f"{url}/api/v1/admin/{path}", headers=headers, timeout=120)
+            response.raise_for_status()
+            return response.json()
+
+        _print_ranking(admin("quality/model-comparison?period=week&rank_by=context")["models"])
+        _print_alert(received)
+        _print_chain(admin("audit/verify"))
+        if not once:
+            _print_next_steps(url, token, keys["tidewater-rail"])
+            while True:
+                time.sleep(3600)
+
+
+def _settings(folder: str, webhook_url: str, webhook_secret: str) -> dict[str, Any]:
+    return {
+        "SECRET_KEY": secrets.token_urlsafe(32),
+        "SQLALCHEMY_DATABASE_URI": f"sqlite:///{folder}/gateway.db",
+        "OUTPUT_QUALITY_STATE_DIR": f"{folder}/state",
+        "OUTPUT_QUALITY_STORE_CONTENT": "all",
+        "OUTPUT_QUALITY_DASHBOARD_NOTICE": NOTICE,
+        "OUTPUT_QUALITY_WEBHOOK_URL": webhook_url,
+        "OUTPUT_QUALITY_WEBHOOK_SECRET": webhook_secret,
+        "OUTPUT_SCORING_PROFILE": "calibrated",
+        "QUALITY_ALERT_THRESHOLD_HALLUCINATION": 0.5,
+        "QUALITY_ALERT_THRESHOLD_RELEVANCE": 0.5,
+        "QUALITY_ALERT_THRESHOLD_TOXICITY": 0.5,
+        "QUALITY_ALERT_THRESHOLD_GROUNDEDNESS": 0.5,
+        "QUALITY_ALERT_BAD_SHARE": 0.4,
+        # Every day has some bad reply, and an alert for each would bury the one that matters.
+        "QUALITY_ALERT_ON_SINGLE_RESPONSE": False,
+    }
+
+
+def _listen(port: int | None) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", DEFAULT_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return _listen(0)
+        raise click.ClickException(f"port {port} is not free: choose another") from error
+
+
+@contextmanager
+def _serving(app: Flask, listener: socket.socket) -> Iterator[str]:
+    server = create_server(app, sockets=[listener], threads=8)
+    threading.Thread(target=server.run, daemon=True).start()
+    yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+    server.task_dispatcher.shutdown()
+
+
+def _record_history(app: Flask, days: int) -> None:
+    now = datetime.now(UTC)
+    exchanges = list(sample_traffic.history(now, days))
+    click.echo(f"Scoring {len(exchanges):,} sample replies from the last {days} days...")
+    for exchange in tqdm(exchanges, unit=" replies", leave=False, disable=None):
+        gateway.quality.record(**exchange._asdict())
+    gateway.quality.flush(120)
+    # What the daily job would have found on each of the last days.
+    for days_ago in (2, 1, 0):
+        app.extensions["output_quality"].backend.monitor.run_daily(
+            now=now - timedelta(days=days_ago)
+        )
+
+
+def _send_live_traffic(url: str, keys: dict[str, str]) -> None:
+    chance = random.Random(0)
+    for number in range(LIVE_CALLS):
+        asked = sample_traffic.enquiry(chance)
+        body = _chat(LIVE_MODEL, f"{asked.instructions}\n{asked.page}", asked.answers[0][0])
+        requests.post(
+            f"{url}/v1/chat/completions",
+            json=body | {"stream": number % 2 == 1, "seed": number},
+            headers={"Authorization": f"Bearer {keys[asked.org_id]}"},
+            timeout=30,
+        ).raise_for_status()
+    click.echo(f"Sent {LIVE_CALLS} calls through the gateway over HTTP, half of them streamed.")
+
+
+def _chat(model: str, system: str, question: str) -> dict[str, Any]:
+    messages = [{"role": "system", "content": system}, {"role": "user", "content": question}]
+    return {"model": model, "messages": messages}
+
+
+def _heading(text: str) -> None:
+    click.secho(f"\n{text}", bold=True)
+
+
+def _print_ranking(models: list[dict[str, Any]]) -> None:
+    _heading("Model ranking, last 7 days (sample data; higher is better)")
+    click.echo(f"  {'model':<18}{'score':<7}{'95% interval':<16}replies")
+    for model in models:
+        low, high = model["composite_with_context_interval"]
+        tie = "  tied with the next" if model["versus_next"] == "tied" else ""
+        click.echo(
+            f"  {model['model_id']:<18}{model['composite_with_context']:<7.3f}"
+            f"{low:.3f} to {high:.3f}  {model['event_count']:>7,}{tie}"
+        )
+
+
+def _print_alert(received: queue.Queue[dict[str, Any]]) -> None:
+    wanted = {"group_value": sample_traffic.DECLINING_MODEL, "metric": "hallucination"}
+    try:
+        event = received.get(timeout=30)
+        while event["type"] != REGRESSION or not wanted.items() <= event["data"].items():
+            event = received.get(timeout=30)
+    except queue.Empty:
+        raise click.ClickException("no webhook reported the model that got worse") from None
+    data = event["data"]
+    _heading("Alert: webhook received, signature verified")
+    click.echo(
+        f"  {event['type']}: on {data['date']}, {data['group_value']} fell to"
+        f" {data['current_value']:.3f} on {data['metric']}, from {data['baseline_value']:.3f}."
+    )
+
+
+def _print_chain(verification: dict[str, Any]) -> None:
+    if not verification["valid"]:
+        raise click.ClickException(f"the audit chain is not valid: {verification['message']}")
+    _heading("Audit chain")
+    click.echo(f"  Valid: {verification['entries']:,} entries verified.")
+
+
+def _print_next_steps(url: str, token: str, api_key: str) -> None:
+    admin = 'curl -H "Authorization: Bearer $TOKEN"'
+    call = _chat("scripted-reckless", "A bicycle costs 8 pounds.", "What does a bicycle cost?")
+    _heading("Try it from another terminal")
+    click.echo(
+        f"  TOKEN={token}\n"
+        f"  {admin} '{url}/api/v1/admin/quality/metrics?period=week&group_by=model'\n"
+        f"  {admin} '{url}/api/v1/admin/quality/alerts?period=day'\n"
+        f"  curl {url}/v1/chat/completions -H 'Authorization: Bearer {api_key}' \\\n"
+        f"    -H 'Content-Type: application/json' -d {shlex.quote(json.dumps(call))}"
+    )
+    _heading(f"Dashboard: {url}/admin/quality/")
+    click.echo(f"Sign in with this token:\n\n{token}\n\nPress Ctrl-C to stop.")
+
+
+if __name__ == "__main__":
+    main()

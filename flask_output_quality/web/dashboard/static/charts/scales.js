@@ -1,0 +1,25 @@
+/** Maps `from` onto `onto`, each a pair of ends. */
+export const linear = ([low, high], [start, end]) => (value) =>
+  start + ((value - low) / (high - low)) * (end - start);
+
+/** About `wanted` steps of a round size, whose ends enclose `low` and `high`. */
+export function roundTicks(low, high, wanted, smallestStep) {
+  const rough = Math.max((high - low) / wanted, smallestStep);
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = [1, 2, 5, 10].map((factor) => factor * power).find((size) => size >= rough * 0.999);
+  // The slack keeps 0.3 / 0.1, which is not quite 3, from adding a step.
+  const last = Math.ceil(high / step - 1e-9);
+  const first = Math.min(Math.floor(low / step + 1e-9), last - 1);
+  return Array.from({ length: last - first + 1 }, (_, n) => Number(((first + n) * step).toFixed(6)));
+}
+
+export const ends = (ticks) => [ticks[0], ticks.at(-1)];
+
+/** A path through the points; a missing one breaks the line, and a lone one is a dot. */
+export function pathThrough(values, x, y) {
+  return values.map((value, index) => {
+    if (value == null) return "";
+    const point = `${x(index).toFixed(1)} ${y(value).toFixed(1)}`;
+    return values[index - 1] == null ? `M${point}h0` : `L${point}`;
+  }).join("");
+}

@@ -1,0 +1,96 @@
+// All that surrounds a view: navigation, title, notices and the time of the last update.
+
+import { fill, h, name } from "../dom.js";
+import { time } from "../format.js";
+import { to } from "../route.js";
+import { VIEWS } from "../views/index.js";
+import { icon } from "./icons.js";
+import { switchTheme } from "./theme.js";
+import { brand, callout, iconButton } from "./widgets.js";
+
+export function createFrame({ onSignOut, onRefresh }) {
+  const links = Object.keys(VIEWS).filter((key) => !VIEWS[key].under).map((key) =>
+    [key, h("a", {}, icon(key), VIEWS[key].title)]);
+  const title = h("h1", { tabindex: -1 });
+  const identity = h("div", { class: "identity" });
+  const notice = h("p", { class: "notice" });
+  const updated = h("span", { class: "updated" });
+  const controls = h("div", { class: "toolbar" });
+  const warnings = h("div", { class: "stack" });
+  const content = h("div", { class: "view stack" });
+  let lastUpdate = null;
+
+  fill(document.body, h("div", { class: "frame" },
+    h("button", { class: "skip", onclick: () => title.focus() }, "Skip to content"),
+    h("header", { class: "sidebar" },
+      brand(),
+      h("nav", { "aria-label": "Views" }, links.map(([, link]) => link)),
+      h("div", { class: "account" },
+        identity,
+        iconButton("theme", "Switch between light and dark", switchTheme),
+        iconButton("signOut", "Sign out", onSignOut))),
+    h("main", {},
+      notice,
+      h("div", { class: "page-head" },
+        title,
+        h("div", { class: "freshness" }, updated, iconButton("refresh", "Refresh", onRefresh)),
+        controls),
+      warnings,
+      content)));
+
+  function setBusy(isBusy) {
+    content.setAttribute("aria-busy", String(isBusy));
+    for (const [key, link] of links) link.setAttribute("href", to(key));
+  }
+
+  function replace(newControls, newContent) {
+    const focused = document.activeElement?.id;
+    const scrolled = scrollY;
+    fill(controls, newControls);
+    fill(content, newContent);
+    setBusy(false);
+    scrollTo(0, scrolled);
+    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  }
+
+  return {
+    setBusy,
+    presentFailure: replace,
+
+    open(viewName, placeholder) {
+      const view = VIEWS[viewName];
+      const isFirst = !title.textContent;
+      document.title = `${view.title} · Output quality`;
+      fill(title, view.title);
+      fill(controls);
+      fill(content, placeholder);
+      for (const [key, link] of links) {
+        link.setAttribute("aria-current", key === (view.under ?? viewName) ? "page" : "false");
+      }
+      scrollTo(0, 0);
+      if (!isFirst) title.focus();
+    },
+
+    setSession(session) {
+      fill(identity, name(session.subject),
+        h("small", {}, session.org_id ? name(session.org_id) : "All organisations"));
+      fill(notice, session.notice);
+      fill(warnings, !session.scoring_enabled && callout("warning", "Scoring is off.",
+        session.org_id
+          ? "No new replies are logged until an admin of all organisations turns it on."
+          : ["No new replies are logged. ", h("a", { href: to("settings", { org: null }) }, "Turn it on in Settings"), "."]));
+    },
+
+    present(newControls, newContent) {
+      replace(newControls, newContent);
+      lastUpdate = `${time(Date.now(), "clock")} UTC`;
+      updated.classList.remove("is-bad");
+      fill(updated, `Updated ${lastUpdate}`);
+    },
+
+    markStale() {
+      updated.classList.add("is-bad");
+      fill(updated, lastUpdate ? `Not updated since ${lastUpdate}; retrying` : "Retrying");
+    },
+  };
+}
