@@ -120,7 +120,9 @@ class Backend:
         return retention.prune(self.database, self.keys, now - days * DAY), texts
 
     def erase_content(self, org_id: str, actor: str) -> int:
-        with self.writer.paused(timeout=60):
+        with self.writer.turn(patience=60) as is_ours:
+            if not is_ours:
+                raise DatabaseUnavailable("a worker is stuck writing a batch; nothing was erased")
             spooled = self.spool.erase_content(org_id)
         return spooled + retention.erase_content(self.database, self.keys, org_id, actor)
 

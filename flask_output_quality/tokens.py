@@ -7,6 +7,7 @@ from typing import Any
 
 from flask import Flask, has_request_context, request
 from flask_jwt_extended import JWTManager, create_access_token, verify_jwt_in_request
+from flask_jwt_extended.default_callbacks import default_decode_key_callback
 
 from .errors import OutputQualityError
 
@@ -43,7 +44,7 @@ def make_token(app: Flask, subject: str, claims: dict[str, Any], lifetime: timed
 
 def _has_key_loader(app: Flask) -> bool:
     manager = app.extensions.get("flask-jwt-extended")
-    return bool(manager) and manager._decode_key_callback is not JWTManager()._decode_key_callback
+    return getattr(manager, "_decode_key_callback", None) not in (None, default_decode_key_callback)
 
 
 @contextmanager

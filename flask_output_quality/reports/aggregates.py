@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from itertools import pairwise
 from typing import Any
 
 from ..scoring.result import DIMENSIONS
@@ -82,7 +83,7 @@ class Reports:
         ]
         score = "composite_with_context" if rank_by == "context" else "composite_score"
         ranked.sort(key=lambda pair: (pair[1] is None, -(pair[0][score] or 0), pair[0]["model_id"]))
-        for (model, estimate), (_, following) in zip(ranked, ranked[1:], strict=False):
+        for (model, estimate), (_, following) in pairwise(ranked):
             if estimate and following:
                 model["versus_next"] = "ahead" if estimate.is_ahead_of(following) else "tied"
         models = [model for model, _ in ranked]

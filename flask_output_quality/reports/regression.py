@@ -63,9 +63,9 @@ def _compare(recent: Summary, past: Summary, metric: str, min_count: int) -> _Co
     """Like with like: a change of profile, an NLI outage or more context is no fall."""
     earlier = past.split(_method)
     pairs = [
-        (Moments.of(now, metric), Moments.of(before, metric))
-        for method, now in recent.split(_method).items()
-        if now.scored and (before := earlier.get(method)) and before.scored >= min_count
+        (Moments.of(today, metric), Moments.of(earlier[method], metric))
+        for method, today in recent.split(_method).items()
+        if today.scored and method in earlier and earlier[method].scored >= min_count
     ]
     size = sum(now.size for now, _ in pairs)
     if size < min_count:

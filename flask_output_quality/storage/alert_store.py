@@ -83,7 +83,7 @@ class AlertWriter:
 
 def _open(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[OpenAlert]:
     query = open_alerts.select().where(*conditions).order_by(open_alerts.c.since.desc())
-    return [OpenAlert(*row[:4], json.loads(row.body)) for row in connection.execute(query)]
+    return [OpenAlert._make((*row[:4], json.loads(row.body))) for row in connection.execute(query)]
 
 
 def list_open(database: Database, org_id: str | None) -> list[OpenAlert]:

@@ -92,6 +92,8 @@ def after(
 ) -> sa.ColumnElement[bool]:
     """Rows past a position. Spelled out, since MySQL uses no index for a comparison of tuples."""
     first, value = order[0], position[0]
+    beyond: sa.ColumnElement[bool]
+    reached: sa.ColumnElement[bool]
     beyond, reached = (
         (first < value, first <= value) if descending else (first > value, first >= value)
     )
@@ -102,7 +104,8 @@ def after(
 
 def first_timestamp(database: Database) -> str | None:
     with database.read() as connection:
-        return connection.scalar(sa.select(sa.func.min(audit_log.c.timestamp)))
+        first: str | None = connection.scalar(sa.select(sa.func.min(audit_log.c.timestamp)))
+    return first
 
 
 def end_key_ids(database: Database) -> list[str]:

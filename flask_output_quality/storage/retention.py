@@ -1,8 +1,9 @@
 """Removing old entries and stored text, in such a way that the log still verifies."""
 
 import json
-import time
+
 from datetime import datetime
+from time import sleep
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -80,7 +81,7 @@ def _delete_in_batches(database: Database, query: sa.Select[Any], *tables: sa.Ta
         deleted += len(sequences)
         if len(sequences) < BATCH_SIZE:
             return deleted
-        time.sleep(0.02)  # lets a waiting writer have SQLite's lock
+        sleep(0.02)  # lets a waiting writer have SQLite's lock
 
 
 def _seal(database: Database, keys: KeyRing, day: int) -> int:
@@ -118,7 +119,7 @@ def _current_seal(database: Database, keys: KeyRing, day: int) -> Seal:
         return Seal()
     query = sa.select(*log.ENTRY_COLUMNS).where(_log.event_type == PRUNED, _log.sequence > through)
     for row in log.in_pages(database, query, _log.sequence, size=1):
-        its_day, seal = sealed_day(json.loads(_authentic(Entry(*row), keys).extra_metadata))
+        its_day, seal = sealed_day(json.loads(_authentic(Entry._make(row), keys).extra_metadata))
         if (its_day, seal.through_sequence) == (day, through):
             return seal
     raise PruneRefused(f"the entry that pruned {from_hour(day).date()} is missing: run `verify`")
@@ -137,7 +138,7 @@ def _ranges(
     )
     ranges: list[list[Any]] = []
     for row in log.in_pages(database, query, _log.sequence):
-        entry = _authentic(Entry(*row), keys)
+        entry = _authentic(Entry._make(row), keys)
         if ranges and ranges[-1][1] == entry.sequence - 1:
             ranges[-1][1:] = entry.sequence, entry.hmac
         else:

@@ -1,4 +1,4 @@
-"""Our tables, on metadata of our own, so that the host's `create_all` and session never see them."""
+"""Our tables, on metadata of our own, so that the host's models and session never see them."""
 
 import sqlalchemy as sa
 from sqlalchemy import Column, Index, Table

@@ -1,7 +1,28 @@
-"""Waiting for an SQLite lock in Python."""
+"""SQLite's locks, waited for in Python."""
 
 import sqlite3
 import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+
+def _is_busy(error: sqlite3.OperationalError) -> bool:
+    return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+
+
+@contextmanager
+def file_lock(path: Path, patience: float) -> Iterator[bool]:
+    """A lock among threads and processes that dies with its holder. Gives whether it was had."""
+    with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as connection:
+        try:
+            # With no journal, taking the lock writes nothing, and so works on a full disk.
+            execute_when_free(connection, "PRAGMA journal_mode = OFF", patience)
+            execute_when_free(connection, "BEGIN IMMEDIATE", patience)
+        except sqlite3.OperationalError as error:
+            if not _is_busy(error):
+                raise
+        yield connection.in_transaction
 
 
 def execute_when_free(connection: sqlite3.Connection, statement: str, patience: float) -> None:
@@ -17,7 +38,7 @@ def execute_when_free(connection: sqlite3.Connection, statement: str, patience: 
             connection.execute(statement).close()
             return
         except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
+            if not _is_busy(error) or time.monotonic() >= give_up:
                 raise
         time.sleep(pause)
         pause = min(2 * pause, 0.01)

@@ -28,11 +28,18 @@ from .schema import (
 from .selection import Filters, Window
 
 _log = audit_log.c
-_ZERO: sa.ColumnElement[int] = sa.literal_column("0")
+
+
+def _constant(number: int) -> sa.ColumnElement[int]:
+    """Written into the statement: a hundred bound values would cost more than the query."""
+    return sa.literal_column(str(number), sa.Integer)
+
+
+_ZERO, _ONE = _constant(0), _constant(1)
 
 
 def _count_if(condition: sa.ColumnElement[bool]) -> sa.ColumnElement[int]:
-    return sa.case((condition, sa.literal_column("1")), else_=_ZERO)
+    return sa.case((condition, _ONE), else_=_ZERO)
 
 
 def _values_of_one_entry() -> dict[str, sa.ColumnElement[int]]:
@@ -48,8 +55,7 @@ def _values_of_one_entry() -> dict[str, sa.ColumnElement[int]]:
         for number, name in enumerate(BIN_VALUES[metric]):
             low = number * BIN_WIDTH
             high = SCALE if number == BINS - 1 else low + BIN_WIDTH - 1
-            bounds = (sa.literal_column(str(bound), sa.Integer) for bound in (low, high))
-            values[name] = _count_if(_log[metric].between(*bounds))
+            values[name] = _count_if(_log[metric].between(_constant(low), _constant(high)))
     return values
 
 
@@ -166,7 +172,7 @@ class _Plan:
     def _rest_of_bin(self, metric: str, start: datetime, end: datetime) -> sa.Select[Any]:
         """For a threshold inside a bin, the log tells which of that bin's scores are under it."""
         names = (*self._query.values, *(f"below_{m}" for m in self._limits))
-        values = dict.fromkeys(names, _ZERO) | {f"below_{metric}": sa.literal_column("1")}
+        values = dict.fromkeys(names, _ZERO) | {f"below_{metric}": _ONE}
         in_bin = _log[metric] >= self._whole_bins(metric) * BIN_WIDTH
         return self._select(audit_log, values).where(
             in_bin, self._is_below(metric), Window(start, end).on_log()

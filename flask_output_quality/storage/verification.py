@@ -116,4 +116,4 @@ class _Verification:
 
 
 def _pruned(connection: sa.Connection) -> dict[int, int]:
-    return {day: through for day, through in connection.execute(pruned_days.select())}
+    return {row.hour: row.through_sequence for row in connection.execute(pruned_days.select())}

@@ -3,10 +3,10 @@
 import hashlib
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+import sqlite3
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 
-import filelock
 from sqlalchemy.exc import SQLAlchemyError
 from ulid import ULID
 
@@ -18,6 +18,7 @@ from . import log
 from .database import Database, describe
 from .log import Pending
 from .spool import BATCH_ENTRIES, Spool, Spooled
+from .sqlite_locks import file_lock
 
 _FAILURES = (DatabaseUnavailable, SQLAlchemyError)
 
@@ -38,36 +39,34 @@ class Writer:
         self._keys = keys
         self._guard = guard
         self._on_written = on_written
-        self._turn = filelock.FileLock(spool.path.with_suffix(".lock"))
         #: When and why this process last failed to write; None after a success.
         self.failure: tuple[float, str] | None = None
 
     def drain(self) -> None:
         """Does nothing while another of the host's workers is at it."""
         try:
-            with suppress(filelock.Timeout):
-                while self._write_next_batch():
-                    pass
-        except _FAILURES as error:
+            while self._write_next_batch():
+                pass
+        except (*_FAILURES, sqlite3.Error) as error:
             self.failure = (time.monotonic(), describe(error))
             self._guard.log_rarely(
                 "database",
                 logging.WARNING,
-                "The audit database cannot be written (%s); entries wait in the spool",
+                "Audit entries cannot be written (%s); they wait in the spool",
                 describe(error),
             )
 
-    @contextmanager
-    def paused(self, timeout: float) -> Iterator[None]:
-        """While this is held, no worker of this host has a batch on its way."""
-        with self._turn.acquire(timeout=timeout, poll_interval=0.005):
-            yield
+    def turn(self, patience: float) -> AbstractContextManager[bool]:
+        """Gives whether it was had; if so, no other worker of this host has a batch on its way."""
+        return file_lock(self._spool.path.with_suffix(".lock"), patience)
 
     def _write_next_batch(self) -> bool:
         """Returns whether more may be waiting."""
         if not self._spool.newest_id() and not self._spool.note_losses():
             return False
-        with self.paused(timeout=0):
+        with self.turn(patience=0) as is_ours:
+            if not is_ours:
+                return False
             batch = self._spool.next_batch()
             if batch:
                 self._write_or_split(batch)

@@ -38,8 +38,8 @@ def _choice(choices: Any, description: str, **options: Any) -> fields.String:
 
 
 def _date(description: str) -> fields.Date:
-    invalid = {"invalid": "must be an ISO 8601 date, such as 2026-03-31"}
-    return fields.Date(error_messages=invalid, **_about(description))
+    takes = "must be an ISO 8601 date, such as 2026-03-31"
+    return fields.Date(error_messages={"invalid": takes}, **_about(description))
 
 
 def _flag(description: str) -> fields.Boolean:

@@ -59,7 +59,7 @@ class DatabaseServer:
     def new_database(self):
         name = f"test_{next(self._numbers)}"
         with self._admin.connect() as connection:
-            connection.exec_driver_sql(f"CREATE DATABASE {name}")
+            connection.exec_driver_sql(f"CREATE SCHEMA {name}")
         return self.url(name)
 
     def _answers(self):
@@ -90,7 +90,9 @@ class PostgreSQL(DatabaseServer):
         super().__init__()
 
     def url(self, database):
-        return f"postgresql+psycopg://postgres@127.0.0.1:{self.port}/{database}"
+        # A schema for each test: a database would be hundreds of files.
+        server = f"postgresql+psycopg://postgres@127.0.0.1:{self.port}"
+        return f"{server}/postgres?options=-csearch_path%3D{database}"
 
     def set_up_command(self):
         options = "-D data -U postgres -A trust -E UTF8 --no-locale --no-sync"

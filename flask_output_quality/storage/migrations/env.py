@@ -1,4 +1,4 @@
-"""Run by Alembic for `storage.migrate.upgrade`, which hands over a connection that holds the lock."""
+"""Run for `storage.migrate.upgrade`, which hands over a connection that holds the lock."""
 
 from alembic import context
 
