@@ -1,9 +1,10 @@
 """Whose call this is."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 import jwt
-from flask import Request, Response, g
+from flask import Request, g
 from flask_jwt_extended import get_jwt
 from flask_jwt_extended.exceptions import JWTExtendedException
 
@@ -42,9 +43,7 @@ def _claimed_organisation(runtime: Runtime, request: Request) -> object:
     return None
 
 
-def request_id(request: Request, response: Response) -> str | None:
+def request_id(request: Request, reply_headers: Mapping[str, str]) -> str | None:
     found = g.get("request_id") or request.environ.get("HTTP_X_REQUEST_ID")
-    if not found:
-        headers = {name.lower(): value for name, value in response.headers}
-        found = headers.get("x-request-id") or headers.get("request-id")
+    found = found or reply_headers.get("x-request-id") or reply_headers.get("request-id")
     return str(found) if found else None

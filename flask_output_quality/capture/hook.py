@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from flask import Flask, Request, Response, request, request_started
+from werkzeug.wsgi import get_content_length
 
 from ..formats import GLANCE_BYTES, RawCall
 from ..recorder import Origin, Outcome
@@ -19,6 +20,7 @@ from .tee_input import TeeInput
 from .tee_reply import TeeReply
 
 _TEE_KEY = "flask_output_quality.tee"
+_REMEMBERED_PATHS = 64
 _NEVER_AN_ANSWER = ("audio/", "image/", "video/", "application/pdf", "application/zip")
 
 
@@ -27,6 +29,7 @@ class Capture:
         self._runtime = runtime
         self._routes = RouteFilter(runtime)
         self._dispatcher = Dispatcher(runtime)
+        self._paths_with_calls: set[str] = set()
 
     def install(self, app: Flask) -> None:
         # The signal comes before any hook of the host's that might read the body.
@@ -38,10 +41,9 @@ class Capture:
         runtime = self._runtime
         with runtime.guard("the request hook"):
             runtime.backend.start(serving=True)
-            if runtime.is_on and request.method == "POST":
-                current = _current_request()
-                if self._routes.watches(current):
-                    self._tee_request(current)
+            current = _current_request()
+            if current.method == "POST" and runtime.is_on and self._routes.watches(current):
+                self._tee_request(current)
 
     def _tee_request(self, current: Request) -> None:
         runtime, environ = self._runtime, current.environ
@@ -50,7 +52,7 @@ class Capture:
             if environ.get("CONTENT_TYPE", "").startswith("multipart/"):
                 return
             screen = partial(runtime.formats.screen, encoding=_encoding_of(current))
-        length = current.content_length
+        length = get_content_length(environ)
         if length is None and "wsgi.input_terminated" not in environ:
             length = 0  # reading on would wait for ever
         tee = TeeInput(environ["wsgi.input"], length, runtime.options.max_request_bytes, screen)
@@ -66,10 +68,12 @@ class Capture:
         return response
 
     def _watch(self, current: Request, tee: TeeInput, response: Response) -> None:
-        runtime, headers = self._runtime, response.headers
+        runtime = self._runtime
+        # One pass: looking up a header that is absent raises, and is slow.
+        headers = {name.lower(): value for name, value in response.headers}
         content_type, encoding = (
-            headers.get("Content-Type", ""),
-            headers.get("Content-Encoding", ""),
+            headers.get("content-type", ""),
+            headers.get("content-encoding", ""),
         )
         if content_type.startswith(_NEVER_AN_ANSWER):
             return
@@ -80,17 +84,17 @@ class Capture:
                 reply.add(chunk)
             if not self._fill_in(call, tee, reply):
                 return
-            job = self._new_job(current, response, call)
+            job = self._new_job(current, headers, call)
             self._dispatcher.dispatch(job, may_wait=True)
         else:
-            job = self._new_job(current, response, call)
+            job = self._new_job(current, headers, call)
             response.response = TeeReply(
                 response.response, reply, partial(self._stream_ended, job, tee, reply)
             )
         if runtime.options.response_headers:
             so_far = call if response.is_sequence else replace(call, request_body=_if_read(tee))
             if job.outcomes or (not job.is_settled and runtime.formats.glance(so_far)):
-                headers.update(_describe(job.event_id, job.outcomes))
+                response.headers.update(_describe(job.event_id, job.outcomes))
 
     def _stream_ended(self, job: Job, tee: TeeInput, reply: Copy, reached_end: bool) -> None:
         with self._runtime.guard("the end of a stream"):
@@ -100,28 +104,36 @@ class Capture:
 
     def _fill_in(self, call: RawCall, tee: TeeInput, reply: Copy) -> bool:
         """Gives the call its bodies. False where it is already certain to be no LLM call."""
-        formats = self._runtime.formats
         call.reply_body = reply.body()
         if tee.is_unfinished():
-            if not formats.glance(call):
+            if not self._runtime.formats.glance(call):
                 return False
             tee.finish()
         if tee.is_rejected():
             return False
         call.request_body = tee.body()
-        # A glance sees all of a short reply, and spares other routes the pool and its queue.
-        is_short = len(call.reply_body or b"") <= GLANCE_BYTES and not call.reply_encoding
-        if is_short and formats.for_path(call.path) is None:
-            return formats.glance(call) is not None
+        return self._is_worth_reading(call)
+
+    def _is_worth_reading(self, call: RawCall) -> bool:
+        """A glance sees all of a short reply, and spares other routes the pool and its queue."""
+        formats = self._runtime.formats
+        if call.path in self._paths_with_calls or formats.for_path(call.path):
+            return True
+        if len(call.reply_body or b"") > GLANCE_BYTES or call.reply_encoding:
+            return True
+        if formats.glance(call) is None:
+            return False
+        if len(self._paths_with_calls) < _REMEMBERED_PATHS:
+            self._paths_with_calls.add(call.path)
         return True
 
-    def _new_job(self, current: Request, response: Response, call: RawCall) -> Job:
+    def _new_job(self, current: Request, headers: dict[str, str], call: RawCall) -> Job:
         runtime = self._runtime
         annotations = current.environ[ANNOTATIONS_KEY]
         origin = Origin(
             utc_now(),
             org_id=annotations.org_id or attribution.organisation(runtime, current),
-            details={"request_id": attribution.request_id(current, response)},
+            details={"request_id": attribution.request_id(current, headers)},
             trace_context=runtime.recorder.trace_context(),
         )
         return Job(runtime, call, origin, annotations)

@@ -21,7 +21,7 @@ class RouteFilter:
         view = runtime.app.view_functions.get(request.endpoint or "")
         if view is None or runtime.formats.never_scores(path):
             return False
-        if any(getattr(v, EXEMPT_MARK, False) for v in (view, *_methods_of(view))):
+        if _is_exempt(view):
             return False
         exempt = runtime.hooks.exempt_blueprints
         if exempt and any(runtime.app.blueprints.get(n) in exempt for n in request.blueprints):
@@ -31,10 +31,13 @@ class RouteFilter:
         return not (self._excluded and self._excluded.match(path))
 
 
-def _methods_of(view: object) -> tuple[object, ...]:
+def _is_exempt(view: object) -> bool:
     """A class-based view may be marked on its class or on its `post`."""
-    view_class = getattr(view, "view_class", None)
-    return (view_class, getattr(view_class, "post", None)) if view_class else ()
+    if view_class := getattr(view, "view_class", None):
+        for marked in (view_class, getattr(view_class, "post", None)):
+            if hasattr(marked, EXEMPT_MARK):
+                return True
+    return hasattr(view, EXEMPT_MARK)
 
 
 def _any_of(globs: Sequence[str]) -> re.Pattern[str] | None:

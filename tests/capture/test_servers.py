@@ -42,9 +42,12 @@ def in_parallel(send, count):
 @pytest.mark.parametrize("launch", SERVERS.values(), ids=SERVERS)
 def test_every_server(make_gateway, state, tmp_path, launch):
     closed = tmp_path / "closed"
+    state["OUTPUT_QUALITY_DATABASE_URI"] = f"sqlite:///{tmp_path}/audit.db"
     with (
         NliStandIn() as nli,
-        Server(TARGET, *launch, env=state | {"DLP_DEBERTA_VALIDATOR_URL": nli.url}) as server,
+        Server(
+            TARGET, *launch, env=state | {"DLP_DEBERTA_VALIDATOR_URL": nli.url}, cold=True
+        ) as server,
     ):
         replies = in_parallel(lambda: post(server, wire.CHAT.path, json=chat_request()), 12)
         assert {reply.status_code for reply in replies} == {200}

@@ -32,10 +32,12 @@ _LAUNCHERS = {
 class Server:
     """`with Server("module:create_app()", "gunicorn", "-w", "3", env={...}) as server:`
 
-    The kind is "gunicorn" (which takes options), "waitress" or "werkzeug".
+    The kind is "gunicorn" (which takes options), "waitress" or "werkzeug". With `cold`, nothing
+    is sent to see that it is up: the caller's own requests are its first.
     """
 
-    def __init__(self, target, kind="gunicorn", *options, env=None, cwd=ROOT):
+    def __init__(self, target, kind="gunicorn", *options, env=None, cwd=ROOT, cold=False):
+        self._cold = cold
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed on exit)
         # The socket is bound here and inherited, so no other process can take the port.
         with socket.create_server(("127.0.0.1", 0), backlog=256) as listener:
@@ -58,7 +60,8 @@ class Server:
 
     def __enter__(self):
         try:
-            requests.get(f"{self.url}/is-anybody-there", timeout=90)
+            if not self._cold:
+                requests.get(f"{self.url}/is-anybody-there", timeout=90)
         except requests.RequestException as error:
             output = self.output()
             self.__exit__()
