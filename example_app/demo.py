@@ -44,14 +44,16 @@ _OUR_VARIABLES = ("OUTPUT_", "QUALITY_", "DLP_", "UPSTREAM_", "GATEWAY_", "JWT_"
 @click.command(help=__doc__.splitlines()[0])
 @click.option("--once", is_flag=True, help="Exit after the report.")
 @click.option("--port", type=click.IntRange(0, 65535), help=f"By default {DEFAULT_PORT}, if free.")
-@click.option("--days", type=click.IntRange(5, 60), default=14, help="Days of sample traffic.")
+@click.option("--days", type=click.IntRange(3, 60), default=14, help="Days of sample traffic.")
 def main(once: bool, port: int | None, days: int) -> None:
     # Settings meant for a real gateway must not send sample data to its database or upstream.
     for name in [name for name in os.environ if name.startswith(_OUR_VARIABLES)]:
         del os.environ[name]
     os.environ["no_proxy"] = "127.0.0.1"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    # Neither the busy server nor the scripted upstream is news here.
+    for logger in ("waitress.queue", gateway.__name__):
+        logging.getLogger(logger).setLevel(logging.ERROR)
 
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         listener = stack.enter_context(_listen(port))

@@ -1,4 +1,4 @@
-"""Seeded sample traffic, in which one model gets worse. The replies are scripted, the scores real."""
+"""Seeded sample traffic in which one model gets worse. Replies are scripted; scores are real."""
 
 import math
 import random
@@ -24,12 +24,12 @@ SAMPLE_MODELS = {
     "scripted-careful": Model("scripted", 0.24, MODELS["scripted-careful"]),
 }
 DECLINING_MODEL = "atlas-mini"
-_DECLINE_TAKES = timedelta(days=4)
-_HABITS_AT_WORST = Habits(0.36, 0.26, 0.02, 0.01)
+_HABITS_AT_WORST = Habits(0.34, 0.24, 0.02, 0.01)
 
+_DAY = timedelta(days=1)
 _OPEN_CHAT_SHARE = 0.14
 _TOOL_CALL_SHARE = 0.03
-_REPLIES_PER_HOUR = 22
+_REPLIES_PER_HOUR = 18
 
 
 class Enquiry(NamedTuple):
@@ -72,12 +72,12 @@ def history(now: datetime, days: int) -> Iterator[Exchange]:
     """The traffic of the days before `now`, oldest first."""
     chance = random.Random(0)
     shares = [model.share_of_traffic for model in SAMPLE_MODELS.values()]
-    moment = now - timedelta(days=days)
+    moment = now - days * _DAY
     while (moment := moment + timedelta(hours=chance.expovariate(_hourly_rate(moment)))) < now:
         [(model_id, model)] = chance.choices(list(SAMPLE_MODELS.items()), shares)
         habits = model.habits
         if model_id == DECLINING_MODEL:
-            habits = _between(habits, _HABITS_AT_WORST, max(0, 1 - (now - moment) / _DECLINE_TAKES))
+            habits = _between(habits, _HABITS_AT_WORST, _decline((now - moment) / _DAY, days))
         asked = enquiry(chance)
         # A turn that only calls a tool has no text, and is logged as skipped.
         is_tool_call = chance.random() < _TOOL_CALL_SHARE
@@ -97,6 +97,12 @@ def _hourly_rate(moment: datetime) -> float:
     """Busiest in the early afternoon, and quieter at weekends."""
     daylight = 1 + 0.6 * math.cos((moment.hour - 14) / 24 * math.tau)
     return _REPLIES_PER_HOUR * daylight * (0.75 if moment.weekday() >= 5 else 1)
+
+
+def _decline(days_ago: float, days: int) -> float:
+    """From 0 to 1: it begins late enough to leave a sound past, and is complete on the last day."""
+    begins = min(4.5, days / 2)
+    return min(1, max(0, (begins - days_ago) / (begins - 1)))
 
 
 def _between(start: Habits, end: Habits, progress: float) -> Habits:

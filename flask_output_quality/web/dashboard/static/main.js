@@ -6,16 +6,18 @@ import { createFrame } from "./parts/frame.js";
 import { signInPage } from "./parts/sign-in.js";
 import { failure, loading } from "./parts/states.js";
 import { applyTheme } from "./parts/theme.js";
-import { filterChoices, toolbar } from "./parts/toolbar.js";
+import { filterChoices, forgetChoices, toolbar } from "./parts/toolbar.js";
 import { currentRoute, here, interceptLinks, oneOf } from "./route.js";
 import { VIEWS } from "./views/index.js";
 
 const REFRESH_MS = 60_000;
+const IDLE_MS = 10_000;
 
 let frame = null;
 let shown = null;
 // A slow answer to an earlier click must not replace a later view.
 let latestLoad = 0;
+let lastUse = 0;
 
 function showSignIn(problem) {
   token.forget();
@@ -26,7 +28,7 @@ function showSignIn(problem) {
   document.querySelector("input").focus();
 }
 
-/** A load that is `inBackground` keeps the figures on screen, even if it fails. */
+/** A load that is `inBackground` leaves the controls alone, and the figures too if it fails. */
 async function show({ inBackground = false } = {}) {
   if (!token.get()) return showSignIn();
   const load = ++latestLoad;
@@ -34,7 +36,8 @@ async function show({ inBackground = false } = {}) {
   const viewName = oneOf(VIEWS, currentRoute().view, "overview");
   const view = VIEWS[viewName];
   const isNewView = shown !== view;
-  frame ??= createFrame({ onSignOut: () => showSignIn(), onRefresh: () => show() });
+  if (!frame) forgetChoices();
+  frame ??= createFrame({ onSignOut: () => showSignIn(), onRefresh: () => refresh() });
   if (isNewView) frame.open(viewName, loading());
   shown = view;
   frame.setBusy(!inBackground);
@@ -48,10 +51,10 @@ async function show({ inBackground = false } = {}) {
     const route = currentRoute();
     frame.setSession(session);
     const [choices, content] = await Promise.allSettled([
-      filterChoices(view, route, session),
-      view.render({ route, session, reload: show }),
+      !inBackground && filterChoices(view, route, session),
+      view.render({ route, session }),
     ]);
-    controls = toolbar(view, route, session, choices.value);
+    if (!inBackground) controls = toolbar(view, route, session, choices.value);
     if (content.status === "rejected") throw content.reason;
     if (isCurrent()) frame.present(controls, content.value);
   } catch (error) {
@@ -62,15 +65,21 @@ async function show({ inBackground = false } = {}) {
   }
 }
 
+function refresh(options) {
+  forgetChoices();
+  show(options);
+}
+
 function refreshIfIdle() {
-  const isInUse = document.querySelector("main :is(input, select, .chart):focus, .chart:hover");
-  if (shown?.refreshes && !document.hidden && !isInUse) show({ inBackground: true });
+  const isInUse = Date.now() - lastUse < IDLE_MS;
+  if (shown?.refreshes && !document.hidden && !isInUse) refresh({ inBackground: true });
 }
 
 applyTheme();
 interceptLinks();
 addEventListener("popstate", () => show());
 addEventListener(TOKEN_REFUSED, (event) => token.get() && showSignIn(event.detail));
+for (const use of ["pointermove", "keydown"]) addEventListener(use, () => (lastUse = Date.now()));
 document.addEventListener("visibilitychange", refreshIfIdle);
 setInterval(refreshIfIdle, REFRESH_MS);
 show();

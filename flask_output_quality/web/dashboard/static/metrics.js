@@ -1,5 +1,7 @@
 // The four scores, and which of a report's averages stands for each.
 
+import { percent } from "./format.js";
+
 export const METRICS = {
   hallucination: { label: "Hallucination", meaning: "1 = nothing invented" },
   groundedness: { label: "Groundedness", meaning: "1 = fully supported" },
@@ -16,12 +18,23 @@ export const thresholdKey = (metric) => `quality_alert_threshold_${metric}`;
 export const isJudged = (metric, quality) =>
   quality.has_context || quality.profile !== "calibrated" || !needsContext(metric);
 
-/** How to read a report with this coverage: `average(figures, metric)`, and a note saying how. */
+/** How to read a report with this coverage: a metric's `average`, its `size`, and a `note`. */
 export function readingOf(coverage) {
   const overAll = !coverage.with_context && !coverage.profiles.calibrated;
-  const average = (figures, metric) =>
-    figures[`avg_${metric}${needsContext(metric) && !overAll ? "_with_context" : ""}`];
-  return { average, note: `Higher is better on all four, toxicity included. ${basis(coverage)}` };
+  const inContext = (metric) => needsContext(metric) && !overAll;
+  return {
+    average: (figures, metric) => figures[`avg_${metric}${inContext(metric) ? "_with_context" : ""}`],
+    size: (figures, metric) => (inContext(metric) ? figures.context_count : figures.event_count),
+    note: `Higher is better on all four, toxicity included. ${basis(coverage)} ${mixture(coverage)}`,
+  };
+}
+
+/** A change of method must not be taken for one of quality. */
+function mixture({ profiles, scored, with_nli: withNli }) {
+  if (Object.keys(profiles).length > 1) {
+    return "Both profiles scored in this period, so a change may be one of method.";
+  }
+  return withNli && withNli < scored ? `NLI took part in ${percent(withNli / scored)} of the scores.` : "";
 }
 
 function basis({ with_context: withContext, profiles }) {

@@ -10,7 +10,9 @@ const ROOM_FOR_DOTS = 14;
 export function lineChart(chart) {
   const { series, thresholds } = chart;
   const values = series.flatMap((line) => line.values).filter((value) => value != null);
-  const yTicks = roundTicks(Math.min(...values, ...thresholds), 1, 6, 0.01);
+  // A little room below, so that a threshold is never drawn on the axis itself.
+  const lowest = Math.max(0, Math.min(...values, ...thresholds) - 0.02);
+  const yTicks = roundTicks(lowest, 1, 6, 0.01);
   const decimals = yTicks[1] - yTicks[0] < 0.099 ? 2 : 1;
 
   const choices = (column) => series

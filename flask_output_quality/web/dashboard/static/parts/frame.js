@@ -8,6 +8,14 @@ import { icon } from "./icons.js";
 import { switchTheme } from "./theme.js";
 import { brand, callout, iconButton } from "./widgets.js";
 
+function scoringIsOff(session) {
+  const remedy = session.org_id
+    ? "An admin of all organisations can turn it on."
+    : [h("a", { href: to("settings", { org: null }) }, "Turn it on in Settings"),
+      ", unless System shows that it is forced off."];
+  return callout("warning", "Scoring is off.", ["No new replies are logged. ", remedy]);
+}
+
 export function createFrame({ onSignOut, onRefresh }) {
   const links = Object.keys(VIEWS).filter((key) => !VIEWS[key].under).map((key) =>
     [key, h("a", {}, icon(key), VIEWS[key].title)]);
@@ -46,7 +54,7 @@ export function createFrame({ onSignOut, onRefresh }) {
   function replace(newControls, newContent) {
     const focused = document.activeElement?.id;
     const scrolled = scrollY;
-    fill(controls, newControls);
+    if (newControls) fill(controls, newControls);
     fill(content, newContent);
     setBusy(false);
     scrollTo(0, scrolled);
@@ -75,10 +83,7 @@ export function createFrame({ onSignOut, onRefresh }) {
       fill(identity, name(session.subject),
         h("small", {}, session.org_id ? name(session.org_id) : "All organisations"));
       fill(notice, session.notice);
-      fill(warnings, !session.scoring_enabled && callout("warning", "Scoring is off.",
-        session.org_id
-          ? "No new replies are logged until an admin of all organisations turns it on."
-          : ["No new replies are logged. ", h("a", { href: to("settings", { org: null }) }, "Turn it on in Settings"), "."]));
+      fill(warnings, !session.scoring_enabled && scoringIsOff(session));
     },
 
     present(newControls, newContent) {

@@ -44,5 +44,6 @@ function change(value, before, window) {
   const tone = Math.abs(difference) >= NOTABLE_CHANGE && (difference < 0 ? "is-bad" : "is-good");
   return h("small", {},
     h("b", { class: tone }, `${difference < 0 ? "▼" : "▲"} ${score(Math.abs(difference))}`),
-    ` vs ${dateRange(window.date_from, window.date_to)}`);
+    " ",
+    h("span", {}, `vs ${dateRange(window.date_from, window.date_to)}`));
 }

@@ -8,12 +8,22 @@ import { select, tabs } from "./widgets.js";
 
 const filtersOf = (view, session) => view.filters.filter((key) => key !== "org" || !session.org_id);
 
+// Names change slowly, so they are not asked for again at every click.
+const knownNames = new Map();
+
+export const forgetChoices = () => knownNames.clear();
+
 /** The names that had traffic, for each filter of the view. */
 export async function filterChoices(view, route, session) {
-  const window = view.hasPeriod ? windowQuery(route) : { period: "month" };
+  const period = view.hasPeriod ? windowQuery(route) : { period: "month" };
   const namesOf = async (key) => {
-    const { entries } = await get("quality/metrics", { ...window, group_by: key });
-    return [key, entries.map((entry) => entry.group_value)];
+    const query = { ...period, group_by: key };
+    const id = JSON.stringify(query);
+    if (!knownNames.has(id)) {
+      const { entries } = await get("quality/metrics", query);
+      knownNames.set(id, entries.map((entry) => entry.group_value));
+    }
+    return [key, knownNames.get(id)];
   };
   return Object.fromEntries(await Promise.all(filtersOf(view, session).map(namesOf)));
 }

@@ -17,7 +17,7 @@ export function trafficPanel({ series: [{ points }], interval, coverage }) {
   });
   const figure = (title, value) => h("div", {}, h("dt", {}, title), h("dd", {}, value));
   const reasons = Object.entries(coverage.skipped_by_reason)
-    .map(([reason, calls]) => `${label(reason).toLowerCase()} ${count(calls)}`);
+    .map(([reason, calls]) => `${label(reason).toLowerCase()}: ${count(calls)}`);
   return panel(
     { title: "Traffic", action: skipped > 0 && moreLink(to("replies", { order: "skipped" }), "Skipped calls") },
     h("dl", { class: "figures" },
@@ -33,6 +33,6 @@ export function trafficPanel({ series: [{ points }], interval, coverage }) {
         layer("Scored", "scored", "event_count", null),
         layer("Skipped", "skipped", "skipped_count", "skipped"),
       ],
-      height: 132,
+      height: 146,
     }));
 }

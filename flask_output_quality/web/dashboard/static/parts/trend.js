@@ -19,13 +19,13 @@ export const swatch = (colour) => h("i", { class: ["swatch", colour] });
 
 /** `report` is a grouped reply of /timeseries. */
 export function trendChart(report, metric, height) {
-  const { average } = readingOf(report.coverage);
+  const { average, size } = readingOf(report.coverage);
   const starts = report.series[0].points.map((point) => point.start);
   const series = report.series.map(({ group_value: value, points }) => ({
     name: value,
     colour: colourOf(report.series, value),
     values: points.map((point) => average(point, metric)),
-    counts: points.map((point) => point.event_count),
+    counts: points.map((point) => size(point, metric)),
     linkAt: (index) => toWorst(metric, { [report.group_by]: value, ...dates(starts[index].slice(0, 10)) }),
   }));
   if (series.every((line) => line.values.every((value) => value == null))) {

@@ -52,8 +52,8 @@ function averages({ groups, group_by: by, groups_left_out: leftOut, coverage }, 
       title: METRICS[metric].label,
       kind: "number",
       cell: (group) => worst(group, metric, [
-        h("small", {}, percent(group.share_below[metric])),
         scoreChip(average(group, metric), group.thresholds[metric]),
+        h("small", { class: "share wide-only" }, percent(group.share_below[metric])),
       ]),
     })),
     { title: "Replies", kind: "number", cell: (group) => count(group.event_count) },
@@ -63,7 +63,10 @@ function averages({ groups, group_by: by, groups_left_out: leftOut, coverage }, 
       cell: (group) => percent(group.skipped_count / (group.skipped_count + group.event_count)),
     },
   ];
-  const about = "Beside each average, the share of replies under the threshold. Each figure opens its worst replies.";
+  const about = [
+    "Each figure opens its worst replies.",
+    h("span", { class: "wide-only" }, " Beside it is the share of replies under the threshold."),
+  ];
   return panel({ title: "Averages", about },
     table(columns, groups),
     leftOut > 0 && note(`${count(leftOut)} more have less traffic. Filter to see one.`));

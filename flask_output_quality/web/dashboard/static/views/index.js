@@ -1,4 +1,4 @@
-// Each view: what the frame shows around it, and `render({ route, session, reload })`.
+// Each view: what the frame shows around it, and `render({ route, session })`.
 
 import { renderAlerts } from "./alerts.js";
 import { renderCompare } from "./compare.js";

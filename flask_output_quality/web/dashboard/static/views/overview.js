@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { h } from "../dom.js";
 import { DAY_MS, counted, isoDate } from "../format.js";
 import { METRICS, METRIC_NAMES, readingOf } from "../metrics.js";
-import { openAlertList } from "../parts/alert-list.js";
+import { distinctFaults, openAlertList } from "../parts/alert-list.js";
 import { rankingPanel } from "../parts/ranking.js";
 import { scoreCards } from "../parts/score-cards.js";
 import { noTraffic } from "../parts/states.js";
@@ -27,9 +27,10 @@ export async function renderOverview({ route }) {
     rankingPanel(route),
   ]);
   const open = alerts.open_alerts;
+  const shown = open.length > MOST_ALERTS ? distinctFaults(open).slice(0, MOST_ALERTS) : open;
   const alertsPanel = panel(
     { title: "Open alerts", action: moreLink(to("alerts"), open.length > MOST_ALERTS ? `All ${open.length}` : "History") },
-    openAlertList(open.slice(0, MOST_ALERTS)));
+    openAlertList(shown));
   if (!coverage.scored) return [noTraffic(route, coverage.skipped), open.length > 0 && alertsPanel];
 
   const metric = oneOf(METRICS, route.metric, METRIC_NAMES[0]);

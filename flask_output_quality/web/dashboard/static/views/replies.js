@@ -107,11 +107,12 @@ function columnsFor({ route, session, order, metric, thresholdOf }) {
   ].filter(Boolean);
 }
 
-function findings({ extra_metadata: { quality, scoring_skipped: reason } }, metric) {
+function findings({ extra_metadata: { quality, output_scores: scores, scoring_skipped: reason } }, metric) {
   if (reason) return [badge("neutral", label(reason)), " ", h("small", {}, SKIP_REASONS[reason])];
+  const rank = ({ dimension }) => (dimension === metric ? -1 : scores[`${dimension}_score`]);
   const evidence = quality.evidence
     .filter((piece) => isJudged(piece.dimension, quality))
-    .sort((a, b) => (b.dimension === metric) - (a.dimension === metric));
+    .sort((a, b) => rank(a) - rank(b));
   const [first, ...others] = new Set(evidence.map(describe));
   if (!first) return !quality.has_context && h("small", {}, "No context");
   return [first, others.length > 0 && h("small", { title: others.join(", ") }, ` +${others.length}`)];

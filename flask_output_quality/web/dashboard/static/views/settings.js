@@ -10,8 +10,8 @@ import { here } from "../route.js";
 
 const WORDING = {
   output_scoring_enabled: ["Score replies", "When off, no call is scored or logged."],
-  output_scoring_profile: ["Profile", "standard is fixed formulas; calibrated is fitted to labelled data."],
-  output_scoring_mode: ["Mode", "sync scores before the reply leaves; background, after."],
+  output_scoring_profile: ["Profile", "Fixed formulas (standard), or models fitted to labelled data (calibrated)."],
+  output_scoring_mode: ["Mode", "Score before the reply leaves (sync), or after it (background)."],
   output_scoring_timeout_ms: ["Time budget in ms", "Past it, the reply is logged as skipped."],
   output_scoring_sample_rate: ["Sample rate", "The share of replies that is scored, from 0 to 1."],
   quality_alert_on_single_response: ["Alert on a single reply", "At most once a day for each score."],
@@ -103,7 +103,7 @@ function settingRow(setting, { scope, isReadOnly, warning, onSaved }) {
   };
   adopt(setting);
   return h("form", { class: "setting", "aria-label": `${title} setting`, onsubmit },
-    h("div", {}, h("label", { for: setting.key }, title), h("p", {}, meaning, " ", code(setting.key))),
+    h("div", {}, h("label", { for: setting.key }, title), " ", code(setting.key), h("p", {}, meaning)),
     h("div", { class: "row tight" }, field, save, reset, source, warning, output));
 }
 

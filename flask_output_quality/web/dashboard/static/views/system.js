@@ -1,7 +1,7 @@
 // Health, and the audit log: verifying it and taking a copy.
 
 import { download, get } from "../api.js";
-import { h } from "../dom.js";
+import { code, h } from "../dom.js";
 import { count, counted, label, sentence } from "../format.js";
 import { act } from "../parts/states.js";
 import { badge, callout, panel, select, table } from "../parts/widgets.js";
@@ -33,9 +33,11 @@ function healthPanel({ status, checks }) {
     h("div", { class: "health" }, table([
       { title: "Part", kind: "strong when", cell: (check) => CHECK_NAMES[check.name] ?? label(check.name) },
       { title: "State", cell: (check) => badge(...STATUSES[check.status]) },
-      { title: "Finding", kind: "prose", cell: (check) => [check.detail, " ", h("span", { class: "muted" }, check.remedy)] },
+      { title: "Finding", kind: "prose", cell: (check) => [check.detail, " ", h("span", { class: "muted" }, withCode(check.remedy))] },
     ], checks)));
 }
+
+const withCode = (text) => text?.split("`").map((part, index) => (index % 2 ? code(part) : part));
 
 function chainPanel() {
   const output = h("output", { class: "stack" });

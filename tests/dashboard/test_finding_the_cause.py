@@ -1,0 +1,193 @@
+"""From the overview to one doubtful span, in Chromium."""
+
+from datetime import timedelta
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from flask_output_quality.times import utc_now
+
+MARKUP = '<img src=x onerror="document.title=1">&amp;<b>m</b>'
+CONTEXT = "🚀 𝒯anks are blue. The tank holds 340 litres. It was installed by the owner."
+VIEWS = ("Compare", "Replies", "Alerts", "Settings", "System", "Overview")
+
+
+def query_of(tab):
+    return dict(parse_qsl(urlsplit(tab.page.url).query))
+
+
+@pytest.fixture
+def two_models(gateway):
+    for score in (0.8, 1.0):
+        gateway.log(score, 10, model="good", org="acme")
+    for score in (0.1, 0.3):
+        gateway.log((score, 0.9, 0.9, 0.9), 10, model="poor", org="globex", provider="p2")
+    gateway.log("timeout", 10, model="good")
+    return gateway
+
+
+def test_the_overview_gives_scores_trend_traffic_and_ranking(two_models, visit):
+    two_models.log(0.75, 5, at=utc_now() - timedelta(days=10))
+    two_models.log(0.0, 10, model="good", profile="calibrated", has_context=False)
+    tab = visit(two_models.app).sign_in()
+
+    # The replies without context move relevance, and not hallucination.
+    expect(tab.card("hallucination").locator("strong")).to_have_text("0.550")
+    expect(tab.card("relevance").locator("strong")).to_have_text("0.720")
+    expect(tab.card("hallucination")).to_contain_text("▼ 0.200")
+    expect(tab.card("hallucination")).to_contain_text("25.0% of replies under")
+    expect(tab.card("groundedness")).to_contain_text("Cannot trip")
+    expect(tab.card("hallucination")).not_to_contain_text("Cannot trip")
+    note = tab.text("Higher is better on all four, toxicity included.")
+    expect(note).to_contain_text("only replies that had context")
+    expect(note).to_contain_text("Both profiles scored")
+    expect(tab.panel("Traffic").locator("dd")).to_have_text(["60", "80.0%", "16.7%timeout: 10"])
+    expect(tab.column("Model ranking", 3)).to_have_text(["0.750", "0.725"])
+    expect(tab.column("Model ranking", 1)).to_have_text(["1", "1"])
+    expect(tab.column("Model ranking", 2)).to_have_text(["goodtied", "poortied"])
+
+
+def test_period_and_filters_live_in_the_url(two_models, visit):
+    two_models.log(0.5, 20, model="poor", at=utc_now() - timedelta(days=20))
+    tab = visit(two_models.app).sign_in()
+    figure = tab.card("hallucination").locator("strong")
+    expect(tab.column("Model ranking", 1)).to_have_text(["1", "2"])
+
+    tab.page.get_by_label("Model", exact=True).select_option("poor")
+    expect(figure).to_have_text("0.200")
+    expect(tab.card("hallucination")).to_contain_text("Breached")
+    tab.follow(tab.page.get_by_role("link", name="30 days"))
+    assert query_of(tab) == {"model": "poor", "period": "month"}
+    tab.page.reload()
+    expect(figure).to_have_text("0.350")
+
+    day = (utc_now() - timedelta(days=20)).date().isoformat()
+    tab.follow(tab.page.get_by_role("link", name="Dates"))
+    for field in ("First day", "Last day"):
+        tab.page.get_by_label(field).fill(day)
+    tab.page.get_by_role("button", name="Apply").click()
+    expect(figure).to_have_text("0.500")
+    assert query_of(tab) == {"model": "poor", "from": day, "to": day}
+    tab.page.go_back()
+    expect(figure).to_have_text("0.200")
+
+
+def test_charts_give_values_and_lead_to_replies_by_pointer_and_keyboard(gateway, visit):
+    noon = utc_now().replace(hour=12) - timedelta(days=1)
+    gateway.log(0.9, 30, provider="p1", at=noon)
+    gateway.log(0.2, 30, provider="p2", model="poor", at=noon)
+    first, last = ((noon - timedelta(days=days)).date().isoformat() for days in (4, 0))
+    tab = visit(gateway.app, f"?view=compare&by=provider&from={first}&to={last}").sign_in()
+
+    chart = tab.page.locator("#trend-relevance")
+    chart.hover(position={"x": chart.bounding_box()["width"] - 20, "y": 20})
+    expect(chart.locator(".tooltip-row")).to_have_text(["p1n = 300.900", "p2n = 300.200"])
+    histogram = tab.page.locator("#distribution-0")
+    histogram.focus()
+    histogram.press("ArrowLeft")
+    expect(histogram.locator(".tooltip")).to_contain_text("0.90 to 0.9530 replies, 100.0%")
+
+    chart.focus()
+    chart.press("ArrowDown")
+    chart.press("Enter")
+    models = tab.column("Worst replies by relevance", 2)
+    expect(models).to_have_text(["poor"] * 25)
+    wanted = {"view": "replies", "metric": "relevance", "provider": "p2", "from": last, "to": last}
+    assert query_of(tab) == wanted
+    tab.page.get_by_role("button", name="Show more").click()
+    expect(models).to_have_count(30)
+
+
+def test_a_span_after_emoji_is_marked_beside_its_passage_and_markup_stays_text(make_gateway, visit):
+    gateway = make_gateway(
+        OUTPUT_QUALITY_STORE_CONTENT="all",
+        OUTPUT_SCORING_PROFILE="calibrated",
+        OUTPUT_QUALITY_DASHBOARD_NOTICE=MARKUP,
+        QUALITY_ALERT_MIN_COUNT=1,
+    )
+    reply = f"👩‍🚀🎉 The tank holds 910 litres.\n{MARKUP}"
+    names = {"model_id": MARKUP, "org_id": MARKUP, "provider": MARKUP}
+    for _ in range(10):
+        gateway.record("How much does the tank hold?", reply, context=CONTEXT, **names)
+    tab = visit(gateway.app).sign_in()
+    injected = tab.page.locator("main img")
+
+    for view in VIEWS:
+        tab.go(view)
+        expect(tab.page.locator(".notice")).to_have_text(MARKUP)
+        expect(injected).to_have_count(0)
+        if view == "Alerts":
+            expect(tab.panel("Open alerts")).to_contain_text(MARKUP)
+    expect(tab.column("Model ranking", 2)).to_have_text(MARKUP)
+
+    tab.follow(tab.panel("Model ranking").get_by_role("link"))
+    assert query_of(tab)["model"] == MARKUP
+    tab.follow(tab.page.locator(".row-link").first)
+    finding = tab.page.locator(".finding").filter(
+        has=tab.page.get_by_text("910 litres", exact=True)
+    )
+    finding.first.click()
+    expect(tab.page.locator(".reply-text .is-chosen")).to_have_text("910 litres")
+    assert tab.page.locator(".prompt-text .is-chosen").all_text_contents() == [
+        "The tank holds 340 litres."
+    ]
+    expect(finding.first).to_contain_text("The tank holds 340 litres.")
+    assert tab.page.locator(".reply-text").text_content() == reply
+    expect(injected).to_have_count(0)
+
+    shown = query_of(tab)["id"]
+    tab.follow(tab.page.get_by_role("link", name="Next"))
+    assert query_of(tab)["id"] != shown
+
+
+def test_without_stored_text_it_shows_the_evidence_and_how_to_keep_text(gateway, visit):
+    gateway.record("What is the rate?", "The rate is 4.75 now.", request_id="req-7")
+    gateway.record("Look it up.", "")
+    tab = visit(gateway.app, "?view=replies&order=skipped").sign_in()
+    expect(tab.panel("Skipped calls")).to_contain_text("only calls a tool")
+
+    search = tab.page.get_by_role("searchbox")
+    search.fill("req-7")
+    search.press("Enter")
+    tab.follow(tab.panel("Replies to one request").get_by_role("link"))
+    expect(tab.text("The text is not stored.").locator("..")).to_contain_text(
+        "OUTPUT_QUALITY_STORE_CONTENT=flagged"
+    )
+    expect(tab.panel("Findings").get_by_role("row", name="Ungrounded")).to_contain_text("12 to 16")
+
+
+@pytest.mark.parametrize(
+    ("profile", "figure", "note"),
+    [("calibrated", "–", "cannot be judged"), ("standard", "0.600", "say little")],
+)
+def test_traffic_with_no_context_is_still_shown_and_ranked(gateway, visit, profile, figure, note):
+    gateway.log(0.6, 12, profile=profile, has_context=False)
+    tab = visit(gateway.app).sign_in()
+    expect(tab.card("hallucination").locator("strong")).to_have_text(figure)
+    expect(tab.text("No reply had context to check against, so")).to_contain_text(note)
+    expect(tab.panel("Model ranking")).to_contain_text("over all replies")
+    expect(tab.column("Model ranking", 3)).to_have_text("0.600")
+    tab.go("Compare")
+    expect(tab.column("Averages", 2)).to_contain_text(figure)
+
+
+def test_a_dark_phone_needs_no_sideways_scrolling_and_a_tap_reads_a_chart(two_models, visit):
+    two_models.log(0.1, 40, model="long-" * 24, org="wide" * 30)
+    phone = {"viewport": {"width": 360, "height": 740}, "has_touch": True}
+    tab = visit(two_models.app, color_scheme="dark", **phone).sign_in()
+    for view in VIEWS:
+        tab.go(view)
+        assert tab.page.evaluate("document.documentElement.scrollWidth") == 360, view
+
+    body = tab.page.locator("body")
+    expect(body).to_have_css("background-color", "rgb(14, 16, 21)")
+    tab.page.get_by_role("button", name="Switch between light and dark").tap()
+    expect(body).to_have_css("background-color", "rgb(245, 246, 248)")
+
+    chart = tab.page.locator("#traffic")
+    today = {"x": chart.bounding_box()["width"] - 20, "y": 110}
+    chart.tap(position=today)
+    expect(chart.locator(".tooltip")).to_contain_text("Scored80")
+    chart.tap(position=today)
+    expect(tab.panel("Worst replies")).to_be_visible()
