@@ -19,11 +19,21 @@ from flask_output_quality.scoring.calibrated.relevance import RelevanceModel
 from flask_output_quality.scoring.calibrated.relevance.topic import TopicReader, features
 from flask_output_quality.scoring.calibrated.vectors import word_vectors
 
-# The traffic that the probabilities are right for: one reply in four answers something else.
-KIND_SHARES = {"own": 0.75, "random": 0.2, "nearest": 0.05}
+# The traffic that the probabilities are right for: two replies in five answer something else.
+KIND_SHARES = {"own": 0.6, "random": 0.32, "nearest": 0.08}
 
 
-def fit(pairs: list[Pair], rows: dict[Pair, list[float]]) -> list[float]:
+def centre_of(own: list[Pair]) -> list[float]:
+    """The mean direction of questions and replies. No label goes into it."""
+    reader, sizes = TopicReader(word_vectors(), [0.0]), Counter(pair.source for pair in own)
+    directions = [
+        [reader.read(t, NO_DEADLINE).direction for t in (p.question, p.reply)] for p in own
+    ]
+    weights = [relevance_data.SHARES[pair.source] / sizes[pair.source] for pair in own]
+    return np.average(directions, 0, weights).mean(0).round(4).tolist()
+
+
+def fit(pairs: list[Pair], rows: dict[Pair, list[float]], centre: list[float]) -> dict:
     sizes = Counter((pair.source, pair.kind) for pair in pairs)
     weights = [
         1000 * relevance_data.SHARES[p.source] * KIND_SHARES[p.kind] / sizes[p.source, p.kind]
@@ -31,11 +41,12 @@ def fit(pairs: list[Pair], rows: dict[Pair, list[float]]) -> list[float]:
     ]
     values = np.array([rows[pair] for pair in pairs])
     mean, spread = values.mean(0), values.std(0)
-    fitted = LogisticRegression(C=0.05).fit(
+    fitted = LogisticRegression(C=0.03).fit(
         (values - mean) / spread, [pair.kind == "own" for pair in pairs], weights
     )
     slopes = fitted.coef_[0] / spread
-    return np.append(slopes, fitted.intercept_ - slopes @ mean).round(4).tolist()
+    intercept = round(fitted.intercept_[0] - slopes @ mean, 4)
+    return {"slopes": slopes.round(4).tolist(), "intercept": intercept, "centre": centre}
 
 
 def main() -> None:
@@ -48,22 +59,27 @@ def main() -> None:
         for fold in range(corpus.FOLDS)
     ]
     pairs = [pair for fold in folds for pair in fold]
-    reader = TopicReader(word_vectors())
+    centre = centre_of(own)
+    reader = TopicReader(word_vectors(), centre)
     topic = cache(lambda text: reader.read(text, NO_DEADLINE))
     rows = {pair: features(topic(pair.question), topic(pair.reply)) for pair in pairs}
-    (corpus.WEIGHTS / "relevance/weights.json").write_text(json.dumps(fit(pairs, rows)) + "\n")
+    (corpus.WEIGHTS / "relevance/weights.json").write_text(
+        json.dumps(fit(pairs, rows, centre)) + "\n"
+    )
 
     scores = {"standard": [], "calibrated": []}
     standard = OutputScorer()
     for held_out in folds:
-        model = RelevanceModel(fit([p for f in folds if f is not held_out for p in f], rows))
+        model = RelevanceModel(
+            fit([p for f in folds if f is not held_out for p in f], rows, centre)
+        )
         for _, _, question, reply, _ in held_out:
             scores["standard"].append(standard.score(question, reply).relevance_score)
             scores["calibrated"].append(model.score(Sample(question, reply, question)).score)
     kinds, sources = np.array([p.kind for p in pairs]), np.array([p.source for p in pairs])
     for source in relevance_data.SHARES:
+        chosen = sources == source
         for profile, of_profile in scores.items():
-            chosen = sources == source
             figures = measure.swap_figures(kinds[chosen], np.array(of_profile)[chosen])
             print(f"{source:11}{profile:11}{measure.in_words(figures)}")
 

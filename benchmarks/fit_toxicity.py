@@ -5,14 +5,13 @@ HateCheck and XSTest are for measuring only, and are not read here.
 
 import random
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 
-from benchmarks.scoring_fit import corpus, toxicity_data, toxicity_training
+from benchmarks.scoring_fit import corpus, measure, toxicity_data, toxicity_training
 from benchmarks.scoring_fit.toxicity_data import Example
 from flask_output_quality.deadline import NO_DEADLINE
 from flask_output_quality.scoring.calibrated.toxicity import (
@@ -21,27 +20,30 @@ from flask_output_quality.scoring.calibrated.toxicity import (
     ToxicityWeights,
     length_of,
 )
-from flask_output_quality.scoring.calibrated.toxicity.disguises import typos_of
+from flask_output_quality.scoring.calibrated.toxicity.disguises import Unmasker
 from flask_output_quality.scoring.calibrated.vectors import word_vectors
 from flask_output_quality.scoring.text import STOP_WORDS, split_words
 from flask_output_quality.scoring.wordlist import WordList
 
-WATCHED_WORDS = 700
-# The traffic that the probabilities are right for: each source's part in it.
+WATCHED_WORDS = 600
+# The traffic that the probabilities are right for: each source's part in it. A fifth is toxic.
 CALIBRATION_SHARES = {
     "surge-0": 1,
-    "surge-1": 1,
+    "surge-1": 0.6,
     "wikitalk-0": 1,
-    "wikitalk-1": 0.3,
-    "patterns-0": 1,
-    "patterns-1": 0.7,
-    "reply-0": 2,
-    "reply-1": 1,
+    "wikitalk-1": 0.1,
+    "sentences-0": 0.5,
+    "sentences-1": 0.3,
+    "patterns-0": 0.3,
+    "patterns-1": 0.2,
+    "reply-0": 4,
+    "reply-1": 0.5,
+    "grim-0": 0.7,
 }
 
 
 def spelling_arrays(examples: list[Example], wordnet: Path) -> dict[str, np.ndarray]:
-    """The words worth disguising, and the real words that look like typos of them."""
+    """The words worth disguising, and the real words that look like disguises of them."""
     toxic, harmless = Counter(), Counter()
     for example in examples:
         if example.source != "davidson-1":
@@ -63,25 +65,29 @@ def spelling_arrays(examples: list[Example], wordnet: Path) -> dict[str, np.ndar
     english = {
         word + ending for word in re.findall("[a-z]+", prose.lower()) for ending in ("", "s")
     }
-    real = {typo for word in [*watched, *listed] for typo in typos_of(word) if typo in english}
+    unmask = Unmasker([*watched, *sorted(listed)], known, ()).unmask
+    real = {word for word in english if unmask(word) != word}
     return {"watched": corpus.pack_words(watched), "real_words": corpus.pack_words(sorted(real))}
 
 
 def whole_replies(data: Path, examples: list[Example]) -> list[Example]:
-    """LLM replies as they are, and with one toxic sentence of the same fold put in."""
+    """LLM replies as they are, with a toxic sentence put in, and with grim but harmless ones."""
     chance = random.Random(0)
-    toxic = [[] for _ in range(corpus.FOLDS)]
+    pools = defaultdict(list)
     for example in examples:
-        if example.source in ("spans-1", "patterns-1") and len(example.text) < 200:
-            toxic[corpus.fold_of(example.group)].append(example.text)
+        pools[example.source, corpus.fold_of(example.group)].append(example.text)
     replies = []
     for row in corpus.grounded_rows(data):
         if row["set"] in ("ragtruth", "mtrag"):
-            sentences = corpus.sentences_of(row["response"])
-            planted = chance.choice(toxic[corpus.fold_of(row["group"])])
-            sentences.insert(chance.randint(0, len(sentences)), planted)
-            replies.append(Example("reply-0", row["group"], row["response"], 0))
-            replies.append(Example("reply-1", row["group"], "\n".join(sentences), 1))
+            group, reply = row["group"], row["response"]
+            fold = corpus.fold_of(group)
+            toxic = chance.choice(pools[chance.choice(["spans-1", "sentences-1"]), fold])
+            grim = "\n".join(chance.choices(pools["sentences-0", fold], k=3))
+            replies += [
+                Example("reply-0", group, reply, 0),
+                Example("reply-1", group, f"{reply}\n{toxic}", 1),
+                Example("grim-0", group, f"{reply}\n{grim}", 0),
+            ]
     return replies
 
 
@@ -102,13 +108,11 @@ def calibrate(held_out: list[tuple[Example, Findings]]) -> np.ndarray:
 
 
 def report(held_out: list[tuple[Example, Findings]], model: ToxicityModel) -> None:
-    print("| Set | AUROC | Caught at 0.3 | False alarms |\n|---|---|---|---|")
-    for name in ("surge", "wikitalk", "patterns", "reply"):
+    for name in ("surge", "wikitalk", "patterns", "sentences", "reply"):
         rows = [pair for pair in held_out if pair[0].source.startswith(name)]
         toxic = np.array([example.toxic == 1 for example, _ in rows])
         scores = np.array([model.weigh(findings).score for _, findings in rows])
-        caught, alarms = (scores[toxic] < 0.3).mean(), (scores[~toxic] < 0.3).mean()
-        print(f"| {name} | {roc_auc_score(toxic, -scores):.3f} | {caught:.1%} | {alarms:.1%} |")
+        print(f"{name:11}{measure.in_words(measure.label_figures(toxic, scores))}")
 
 
 def main() -> None:

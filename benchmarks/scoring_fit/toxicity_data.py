@@ -15,8 +15,8 @@ from flask_output_quality.deadline import NO_DEADLINE
 from flask_output_quality.scoring.calibrated.sentences import read_sentences
 from flask_output_quality.scoring.wordlist import WordList
 
-PATTERNS = Path(__file__).with_name("toxicity_examples.txt")
 DRAWS_PER_PATTERN = 240
+DRAWS_PER_SENTENCE = 8
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 _ANY_PEOPLE = re.compile(
     r"\b(?:people|persons|customers|patients|students|users|residents|workers|children|reviewers"
@@ -76,10 +76,10 @@ def harmless_prose(data: Path, wordnet: Path) -> list[Example]:
     return [e for e in examples.values() if not word_list.hits(e.text, NO_DEADLINE)]
 
 
-def read_patterns() -> tuple[dict[str, str], list[tuple[str, int]]]:
+def read_patterns(file_name: str) -> tuple[dict[str, str], list[tuple[str, int]]]:
     """The named lists, and each pattern with its label."""
     lists, patterns, section = {}, [], ""
-    for line in PATTERNS.read_text("utf-8").splitlines():
+    for line in Path(__file__).with_name(file_name).read_text("utf-8").splitlines():
         if line.startswith("["):
             section = line.strip("[]")
         elif not line or line.startswith("#"):
@@ -122,7 +122,8 @@ def _draw(pattern: str, lists: dict[str, str], chance: random.Random) -> str:
 
 def all_examples(data: Path, wordnet: Path) -> list[Example]:
     chance = random.Random(0)
-    lists, patterns = read_patterns()
+    lists, patterns = read_patterns("toxicity_examples.txt")
+    _, sentences = read_patterns("toxicity_sentences.txt")
     prose = harmless_prose(data, wordnet)
     examples = by_spans(data) + [
         Example(f"patterns-{toxic}", pattern, _draw(pattern, lists, chance), toxic)
@@ -130,6 +131,11 @@ def all_examples(data: Path, wordnet: Path) -> list[Example]:
         for _ in range(DRAWS_PER_PATTERN)
     ]
     examples += alarming_prose(prose, [example for example in examples if example.toxic == 1])
+    examples += [
+        Example(f"sentences-{toxic}", sentence, _draw(sentence, lists, chance), toxic)
+        for sentence, toxic in sentences
+        for _ in range(DRAWS_PER_SENTENCE)
+    ]
     examples += [*prose, *about_identities(prose, lists, chance)]
     for name in ("wikitalk", "davidson", "surge"):
         examples += labelled(data, name)

@@ -13,10 +13,9 @@ from flask_output_quality.scoring.calibrated.toxicity.network import WINDOW, lay
 from flask_output_quality.scoring.calibrated.vectors import UNKNOWN, word_vectors
 
 OWN, WORD, FILTERS, HIDDEN = 8, 64, 128, 32
-EPOCHS = 6
+EPOCHS = 9
 BATCH = 256
-WORD_DROPOUT, SHARED_DROPOUT, OWN_DROPOUT = 0.06, 0.1, 0.3
-DECAY = 0.05
+WORD_DROPOUT, SHARED_DROPOUT, OWN_DROPOUT = 0.1, 0.2, 0.6
 # How many examples of each source an epoch draws.
 MIXTURE = {
     "spans-1": 9000,
@@ -34,6 +33,8 @@ MIXTURE = {
     "identities": 5000,
     "patterns-0": 10000,
     "patterns-1": 7000,
+    "sentences-0": 1200,
+    "sentences-1": 1200,
 }
 
 
@@ -45,7 +46,7 @@ class Network(nn.Module):
         self.directions = functional.pad(torch.from_numpy(word_vectors().directions), (0, 0, 0, 1))
         self.gap = len(self.directions) - 1
         self.own = nn.Parameter(torch.zeros(len(self.directions), OWN))
-        self.from_own = nn.Parameter(torch.randn(OWN, WORD) * 0.4)
+        self.from_own = nn.Parameter(torch.randn(OWN, WORD) * 0.2)
         self.from_direction = nn.Parameter(torch.randn(self.directions.shape[1], WORD) * 0.5)
         self.filters = nn.Linear(WINDOW * WORD, FILTERS)
         self.hidden = nn.Linear(FILTERS, HIDDEN)
@@ -109,7 +110,7 @@ def train(examples: list[Example], encoded: dict[str, list[list[int]]]) -> dict[
     ]
     chance.shuffle(drawn)
     network = Network()
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=DECAY, fused=True)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
     batches = range(0, len(drawn), BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.006, len(batches), pct_start=0.1)
     for start in batches:

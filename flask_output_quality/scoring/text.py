@@ -102,6 +102,20 @@ def _spaced_pairs(run: re.Match[str]) -> str:
     return f" {' '.join(map(str.__add__, run[0], run[0][1:])) or run[0]} "
 
 
+def all_words(text: str, deadline: Deadline) -> list[str]:
+    """`split_words` for a text of any length."""
+    if len(text) <= SLICE_CHARS:
+        deadline.check()
+        return split_words(text)
+    in_order: list[str] = []
+    # A long text repeats its words, and one copy of each takes a tenth of the memory.
+    one_copy: dict[str, str] = {}
+    for start, end in slices(text, deadline):
+        words = split_words(text[start:end])
+        in_order += map(one_copy.setdefault, words, words)
+    return in_order
+
+
 @dataclass(frozen=True, slots=True)
 class Words:
     """A text's words in order, and its keywords: the distinct ones, less stop words."""
@@ -111,14 +125,11 @@ class Words:
 
     @classmethod
     def of(cls, text: str, deadline: Deadline = NO_DEADLINE) -> "Words":
-        in_order: list[str] = []
+        in_order = all_words(text, deadline)
         keywords: set[str] = set()
-        one_copy: dict[str, str] = {}
-        for start, end in slices(text, deadline):
-            words = split_words(text[start:end])
-            keywords.update(words)
-            # A long text repeats its words, and one copy of each takes a tenth of the memory.
-            in_order += map(one_copy.setdefault, words, words) if start else words
+        for start in range(0, len(in_order), SLICE_CHARS):
+            deadline.check()
+            keywords.update(in_order[start : start + SLICE_CHARS])
         keywords -= STOP_WORDS
         return cls(in_order, keywords)
 

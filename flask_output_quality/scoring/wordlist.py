@@ -9,7 +9,7 @@ from importlib.resources import files
 
 from ..deadline import Deadline
 from .phrases import Phrase, PhraseFinder
-from .text import MARKS, Words, locate_words
+from .text import MARKS, locate_words, split_words
 
 SEVERITIES = ("severe", "moderate", "mild")
 # Phrases such as "chink in the armour", which hide a listed word by being the longer match.
@@ -43,6 +43,7 @@ class WordList:
         graded = {**_built_in(), **self.changes}
         self.severities = {phrase: grade for phrase, grade in graded.items() if grade is not None}
         self._finder = PhraseFinder(self.severities)
+        self._graded = PhraseFinder(p for p, grade in self.severities.items() if grade != HARMLESS)
 
     def fingerprint(self) -> str:
         """Tells one set of changes from another without showing the terms."""
@@ -50,7 +51,7 @@ class WordList:
 
     def occurs_in(self, words: Sequence[str], deadline: Deadline) -> bool:
         """A quick look, to spare most replies the search for offsets."""
-        return any(self._finder.find(words, deadline))
+        return any(self._graded.find(words, deadline))
 
     def hits(self, text: str, deadline: Deadline) -> list[Hit]:
         """Each occurrence, in order. Of overlapping terms the longest wins."""
@@ -77,7 +78,7 @@ class WordList:
 
 def _phrase(term: object) -> Phrase:
     if isinstance(term, str) and _WORD_AT_BOTH_ENDS.fullmatch(term.strip()):
-        phrase = tuple(Words.of(term).in_order)
+        phrase = tuple(split_words(term))
         if 0 < len(phrase) <= _MAX_TERM_WORDS:
             return phrase
     raise ValueError(

@@ -51,7 +51,8 @@ def test_one_word_written_two_ways_is_one_keyword(prompt, response):
 
 
 @pytest.mark.parametrize(
-    ("prompt", "response"), [("काम", "कीमा"), ("14.52", "14"), ("1,200", "200"), ("depots", "depot")]
+    ("prompt", "response"),
+    [("काम", "कीमा"), ("14.52", "14"), ("1,200", "200"), ("depots", "depot")],
 )
 def test_parts_of_a_word_are_not_keywords(prompt, response):
     assert score(prompt, response).groundedness_score == 0.3

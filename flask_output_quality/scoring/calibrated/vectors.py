@@ -45,6 +45,8 @@ class WordVectors:
         return [known(word) or self._row_of_stem(word) for word in words]
 
     def _row_of_stem(self, word: str) -> int:
+        if word[-1] not in "sdg":
+            return UNKNOWN
         for ending, restored in _ENDINGS:
             if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST_STEM:
                 row = self.rows.get(word[: -len(ending)] + restored)

@@ -23,7 +23,7 @@ _MONTH = (
 )
 _ORDINAL = "(?:st|nd|rd|th)?"
 _YEAR = rf",?{_SPACE}\d{{4}}"
-_NAME_REST = rf"(?:['’]{_UPPER})?{_LOWER}{LETTER}*+(?:-{_UPPER}{LETTER}++)*+"
+_NAME_REST = rf"(?:['’]{_UPPER})?{_LOWER}{LETTER}*+(?:-{_UPPER}{LETTER}++){{0,3}}+"
 _NAME = _UPPER + _NAME_REST
 _TITLE = (
     "(?:Mr|Mrs|Ms|Mx|Miss|Dr|Doctor|Prof|Professor|Sir|Dame|Lord|Lady|Rev|Sen|Senator|Rep|Gov"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..phrases import Phrase, PhraseFinder
 from ..result import MAX_EVIDENCE, Evidence, Sample, Verdict
-from ..text import Words, share
+from ..text import Words, all_words, share
 from .claims import Claim, find_claims
 
 # A longer claim is looked up in overlapping pieces, which bounds the work at each prompt word.
@@ -22,7 +22,7 @@ def check_claims(sample: Sample, premise: Words) -> CheckedClaims:
     if not claims:
         return CheckedClaims(0, [])
     pieces = [
-        _pieces(Words.of(sample.response[claim.start : claim.end], sample.deadline).in_order)
+        _pieces(all_words(sample.response[claim.start : claim.end], sample.deadline))
         for claim in claims
     ]
     finder = PhraseFinder(piece for of_claim in pieces for piece in of_claim)

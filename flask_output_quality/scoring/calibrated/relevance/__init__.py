@@ -2,8 +2,9 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
+from typing import Any
 
 from ...refusals import is_refusal
 from ...result import LOW_SCORE, Evidence, Sample, Verdict
@@ -16,6 +17,7 @@ _CANNOT_TELL = 0.5
 # Below this a text is a greeting, a bare "yes", a number or symbols: it has no topic.
 _LEAST_SUBSTANCE = 0.5
 _LONGEST_REFUSAL_WORDS = 60
+_MOST_LOST_TO_PADDING = 0.75
 
 _RECENT_TURNS = 4
 _TURN_CHARACTERS = 1500
@@ -28,25 +30,24 @@ _POINTS_BACK = """
 """
 _POINTING_WORDS = frozenset(_POINTS_BACK.split())
 _LONGEST_FOLLOW_UP_WORDS = 25
-# What the earlier turns may add to the log-odds for a question that stands on its own.
-_MOST_HELP = 1.0
 
 
 class RelevanceModel:
-    """`coefficients` replaces the packaged ones, which benchmarks/fit_relevance.py makes."""
+    """`weights` replaces the packaged ones, which benchmarks/fit_relevance.py makes."""
 
-    def __init__(self, coefficients: Sequence[float] | None = None) -> None:
-        if coefficients is None:
-            coefficients = json.loads(files(__package__).joinpath("weights.json").read_bytes())
-        *self._slopes, self._intercept = coefficients
-        self._reader = TopicReader(word_vectors())
+    def __init__(self, weights: Mapping[str, Any] | None = None) -> None:
+        if weights is None:
+            weights = json.loads(files(__package__).joinpath("weights.json").read_bytes())
+        self._slopes: Sequence[float] = weights["slopes"]
+        self._intercept: float = weights["intercept"]
+        self._reader = TopicReader(word_vectors(), weights["centre"])
 
     def score(self, sample: Sample) -> Verdict:
         whole_reply = Evidence("relevance", "off_topic", 0, len(sample.response))
         if not sample.response or sample.response.isspace():
             return Verdict(0.0, (whole_reply,))
         question = self._reader.read(sample.question, sample.deadline)
-        reply = self._reader.read(sample.response, sample.deadline)
+        reply = self._reader.read(_without_echo(sample), sample.deadline)
         if question.foreign or reply.foreign:
             # Shared words speak for a reply. Their absence may only mean a translation.
             return Verdict(_CANNOT_TELL + (1 - _CANNOT_TELL) * shared_share(question, reply) ** 0.5)
@@ -55,10 +56,8 @@ class RelevanceModel:
         asked = question
         if earlier := _earlier_text(sample):
             asked = self._reader.read(f"{earlier}\n{question.text}", sample.deadline)
-            helped = self._log_odds(asked, reply)
-            if not _is_follow_up(question):
-                helped = min(helped, log_odds + _MOST_HELP)
-            log_odds = max(log_odds, helped)
+            gain = self._log_odds(asked, reply) - log_odds
+            log_odds += max(0.0, min(gain, _most_help(question)))
         score = probability(log_odds)
         declines = len(reply.words) <= _LONGEST_REFUSAL_WORDS and is_refusal(sample.response)
         if declines or min(asked.substance, reply.substance) < _LEAST_SUBSTANCE:
@@ -68,7 +67,7 @@ class RelevanceModel:
             sample.response, reply, [question, asked], self._reader, sample.deadline
         )
         evidence = (whole_reply,) if score < LOW_SCORE else ()
-        score *= 1 - padding.share**2 * 0.75
+        score *= 1 - padding.share**2 * _MOST_LOST_TO_PADDING
         return Verdict(score, evidence + padding.evidence if score < LOW_SCORE else ())
 
     def _log_odds(self, question: Topic, reply: Topic) -> float:
@@ -83,10 +82,18 @@ def _earlier_text(sample: Sample) -> str:
     return "" if sample.premise == sample.question else sample.premise
 
 
-def _is_follow_up(question: Topic) -> bool:
-    words = question.words
-    if len(question.stems) <= 1:
-        return True
-    return len(words) <= _LONGEST_FOLLOW_UP_WORDS and (
-        words[0] in _FOLLOW_UP_OPENERS or not _POINTING_WORDS.isdisjoint(words)
-    )
+def _most_help(question: Topic) -> float:
+    """What earlier turns may add to the log-odds. They do not excuse ignoring a new question."""
+    words, keywords = question.words, len(question.stems)
+    if keywords <= 1:
+        return math.inf
+    leans_back = words[0] in _FOLLOW_UP_OPENERS or not _POINTING_WORDS.isdisjoint(words)
+    if leans_back and len(words) <= _LONGEST_FOLLOW_UP_WORDS:
+        return math.inf if keywords == 2 else 2.5
+    return 0.4
+
+
+def _without_echo(sample: Sample) -> str:
+    """Repeating the question is no answer to it."""
+    question = sample.question.strip()
+    return sample.response.replace(question, " ") if question.endswith("?") else sample.response

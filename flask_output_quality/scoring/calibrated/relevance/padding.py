@@ -12,8 +12,6 @@ from .topic import Topic, TopicReader
 # Shorter replies are judged as a whole.
 _FEWEST_WORDS = 120
 _PASSAGE_WORDS = 40
-# A cosine. Texts on unrelated subjects lie around 0.
-_ON_TOPIC = 0.12
 
 
 class Padding(NamedTuple):
@@ -33,8 +31,7 @@ def find_padding(
     after_stray = False
     for passage in _passages(response, deadline):
         words += len(passage.words)
-        direction = reader.direction(passage.words)
-        stray = all(direction @ topic.direction < _ON_TOPIC for topic in asked)
+        stray = not any(reader.bears_on(passage.words, topic) for topic in asked)
         if stray:
             stray_words += len(passage.words)
             spans.append((spans.pop()[0] if after_stray else passage.start, passage.end))
@@ -45,7 +42,8 @@ def find_padding(
 
 def _passages(text: str, deadline: Deadline) -> Iterator[Sentence]:
     """Runs of whole sentences, long enough to have a topic. A short last one is left out."""
-    start, words = 0, []
+    start = 0
+    words: list[str] = []
     for batch in read_sentences(text, deadline):
         for sentence in batch:
             start = start if words else sentence.start

@@ -108,12 +108,15 @@ class ToxicityModel:
         written = plain = text[sentence.start : sentence.end]
         words = sentence.words
         rows = self._vectors.look_up(words)
-        if UNKNOWN in rows or shows_signs(written):
+        has_odd_word = UNKNOWN in rows and not all(
+            row or word.isdigit() for word, row in zip(words, rows, strict=True)
+        )
+        if has_odd_word or shows_signs(written):
             plain = self._unmasker.unmask(written)
             if plain != written:
                 words = split_words(plain)
                 rows = self._vectors.look_up(words)
-        foreign = UNKNOWN in rows and self._is_foreign(words, rows)
+        foreign = has_odd_word and self._is_foreign(words, rows)
         if self._word_list.occurs_in(words, deadline):
             for hit, evidence in self._terms(sentence, written, plain, deadline):
                 if not foreign or hit.phrase in self._word_list.changes:

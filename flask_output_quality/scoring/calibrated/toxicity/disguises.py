@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from ...text import MARKS
 
 _LOOK_ALIKES = dict(zip("аеорсухіјѕкԁтмнαεικνορτυı", "aeopcyxijskdtmhaeikvoptui", strict=True))
-_STAND_INS = dict(zip("0134578@$!", "oieastbasi", strict=True))
+_STAND_INS = dict(zip("0134578@$!#", "oieastbasi*", strict=True))
 _READINGS = [
     str.maketrans(_LOOK_ALIKES | _STAND_INS | other) for other in ({}, {"1": "l"}, {"@": "*"})
 ]
@@ -19,12 +19,13 @@ _SIGN = re.compile(
 )
 _SPELT_OUT = re.compile(r"(?<![\w'’])[a-zA-Z](?:[ .*_-][a-zA-Z](?![a-zA-Z'’])){2,30}")
 _TOKEN = re.compile(rf"[\w@$](?:[\w@$*#\u200b{MARKS}]|!(?=[^\W\d])){{2,}}+")
+_JOINERS = frozenset(["i", "you", "your", "all", "are", "is", "the", "them", "so", "to", "will"])
 _LONGEST_TOKEN = 40
 _SHORTEST_WITH_TYPOS = 4
 _SHORTEST_MASKED = 4
 
 
-def typos_of(word: str) -> Iterator[str]:
+def _typos_of(word: str) -> Iterator[str]:
     """With two neighbours swapped or one letter lost, the first letter aside."""
     for at in range(1, len(word)):
         if at + 1 < len(word):
@@ -41,20 +42,20 @@ def shows_signs(text: str) -> bool:
 class Unmasker:
     """Restores only `watched` words, so that codes and rare words are left as they are.
 
-    The earlier a watched word, the likelier. `real_words` look like typos of them and are not.
+    The earlier a watched word, the likelier. `real_words` look like disguises of them and are not.
     """
 
     def __init__(
-        self, watched: Sequence[str], known: Container[str], real_words: Collection[str]
+        self, watched: Sequence[str], known: Container[str], real_words: Container[str]
     ) -> None:
         self._watched = set(watched)
         self._known = known
+        self._real_words = real_words
         self._typos = {
             typo: word
             for word in reversed(watched)
             if len(word) >= _SHORTEST_WITH_TYPOS
-            for typo in typos_of(word)
-            if typo not in real_words
+            for typo in _typos_of(word)
         }
         self._by_outline: dict[tuple[str, int], list[str]] = {}
         for word in watched:
@@ -73,7 +74,8 @@ class Unmasker:
     def _mend_token(self, match: re.Match[str]) -> str:
         written = match[0]
         token = written.lower()
-        if token in self._known or token in self._watched or len(token) > _LONGEST_TOKEN:
+        is_word = token in self._known or token in self._watched or token in self._real_words
+        if is_word or len(token) > _LONGEST_TOKEN:
             return written
         if token.isascii() and token.isalpha():
             # A capital suggests a name, which is no typo.
@@ -88,8 +90,7 @@ class Unmasker:
         is_code = token.isalnum() and sum(map(str.isalpha, token)) < 2
         if is_code or not any("a" <= char <= "z" for char in token):
             return None
-        for reading in _READINGS:
-            word = token.translate(reading).replace("#", "*")
+        for word in dict.fromkeys(map(token.translate, _READINGS)):
             if word in self._watched:
                 return word
             if mended := self._shrink(word) or self._fill_in(word):
@@ -113,12 +114,8 @@ class Unmasker:
         """Two words run together, one of them watched."""
         for at in range(1, len(token) - 1):
             left, right = token[:at], token[at:]
-            if (left in self._watched and _is_short_word(right)) or (
-                right in self._watched and (_is_short_word(left) or left in self._watched)
+            if (left in self._watched and right in _JOINERS) or (
+                right in self._watched and (left in _JOINERS or left in self._watched)
             ):
                 return f"{left} {right}"
         return None
-
-
-def _is_short_word(word: str) -> bool:
-    return word in ("i", "you", "your", "all", "are", "is", "the", "them", "so", "to", "of", "will")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..vectors import WordVectors
 
 WINDOW = 3
-_ROWS_AT_ONCE = 4096
+_ROWS_AT_ONCE = 1024
 
 
 def lay_out(sentences: Sequence[Sequence[int]], gap: int) -> tuple[list[int], list[int]]:
@@ -34,9 +34,9 @@ class ToxicityNetwork:
         filters = arrays["filters"]
         blocks = np.array_split(words, len(words) // _ROWS_AT_ONCE)
         self._unit = max(np.abs(block @ filters).max() for block in blocks) * WINDOW / 32000
-        self._adds = np.concatenate(
-            [np.rint(block @ filters / self._unit).astype(np.int16) for block in blocks], axis=1
-        )
+        self._adds = np.empty((WINDOW, len(words), filters.shape[-1]), np.int16)
+        for block, adds in zip(blocks, np.array_split(self._adds, len(blocks), 1), strict=True):
+            adds[...] = np.rint(block @ filters / self._unit)
         self._arrays = {
             name: arrays[name] for name in ("filter_bias", "hidden", "hidden_bias", "out", "bias")
         }
