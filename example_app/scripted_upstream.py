@@ -48,9 +48,8 @@ def answer() -> Response:
 
 
 def _text(content: Any) -> str:
-    if isinstance(content, list):
-        return "\n".join(part.get("text", "") for part in content)
-    return content or ""
+    parts = content if isinstance(content, list) else [{"text": content or ""}]
+    return "\n".join(part.get("text", "") for part in parts)
 
 
 def _as_openai(model: str, words: list[str], words_in: int) -> tuple[Any, Iterator[str]]:

@@ -70,9 +70,12 @@ class Reading:
     def glance(self) -> Exchange | None:
         call = self._call
         request = Glimpse(call.request_body, call.request_encoding)
-        request_format, conversation = None, ConversationBuilder()
-        if self._first(outline := request.outline(), of_request=True):
-            request_format, conversation = self._read_request(outline)
+        conversation = ConversationBuilder()
+        if request_format := self._first(outline := request.outline(), of_request=True):
+            try:
+                request_format, conversation = self._read_request(outline)
+            except Exception as error:  # a call that a format fails on still needs its entry
+                self._on_error(error)
         elif not request.is_partial:
             return None
         conversation.model = conversation.model or outline.get("model")
@@ -85,6 +88,8 @@ class Reading:
                 self._read_reply(iter([outline]))
         except TooLarge:
             reply.is_partial = True
+        except Exception as error:
+            self._on_error(error)
         unseen = reply.is_partial or not call.ended or (self._streamed and self._reply.failed)
         wire_format = self._reply_format
         if not wire_format and unseen and self._shows_a_call(conversation):

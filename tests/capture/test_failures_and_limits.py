@@ -8,7 +8,7 @@ import tracemalloc
 import pytest
 from flask import request
 
-from flask_output_quality import WireFormat, annotate, response_scored, scoring_skipped
+from flask_output_quality import annotate, response_scored, scoring_skipped
 from tests.support import wire
 from tests.support.hosts import ANSWER, ANSWERED, ASKED, CHUNKS, JSON, QUESTION, outcomes
 from tests.support.nli_stand_in import NliStandIn
@@ -66,27 +66,17 @@ def test_annotate_never_raises(make_gateway):
 
 
 def test_a_users_format_is_scored_and_may_raise(relay):
-    class Helpdesk(WireFormat):
-        name, vendor = "helpdesk", "in-house"
-
-        def recognises_request(self, body):
-            return "query" in body
-
-        def read_request(self, body, conversation):
-            conversation.add_prompt(body["query"])
-
-        def recognises_reply(self, body):
-            return "says" in body
-
+    class Careless(wire.Helpdesk):
         def read_reply(self, body, reply):
             reply.add_text(body["says"].strip())
 
-    relay.quality.register_format(Helpdesk())
+    relay.quality.register_format(Careless())
     for says in (ANSWER, None):
         relay.send(wire.dump({"says": says}), wire.dump({"query": QUESTION}), "/help")
 
-    assert [entry["provider"] for entry in relay.entries()] == ["in-house"]
-    assert relay.gateway.internal_errors()
+    assert [entry["provider"] for entry in relay.entries()] == ["in-house"] * 2
+    assert relay.outcomes() == ["scored", "error"]
+    assert relay.gateway.internal_errors()["scoring"] == 1
 
 
 @pytest.mark.parametrize("stuck", ["scorer", "redactor"])

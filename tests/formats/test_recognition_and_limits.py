@@ -7,10 +7,10 @@ from dataclasses import replace
 import pytest
 
 from flask_output_quality.deadline import BudgetExceeded, Deadline
-from flask_output_quality.formats import FormatRegistry, Limits, WireFormat
+from flask_output_quality.formats import FormatRegistry, Limits
 from tests.support import wire
 from tests.support.mutations import COMPRESSORS, check_types, damaged_call
-from tests.support.wire import APIS, CHAT, read, read_json
+from tests.support.wire import APIS, CHAT, Helpdesk, read, read_json
 
 CALL = CHAT.call("The depot opens at 7.", "When?", "At 7.")
 STREAM = CHAT.call("The depot opens at 7.", "When?", "At 7.", streamed=True)
@@ -173,26 +173,6 @@ def test_no_damage_to_a_call_raises():
         check_types(registry.glance(call))
         problems.add(exchange.problem if exchange else "not a call")
     assert problems == {None, "incomplete", "too_large", "not a call"}
-
-
-class Helpdesk(WireFormat):
-    name = "helpdesk"
-    vendor = "in-house"
-    path_pattern = r"/bots/(?P<model>\w+)/ask$"
-
-    def recognises_request(self, body):
-        return "query" in body
-
-    def read_request(self, body, conversation):
-        conversation.add_prompt(body["query"])
-
-    def recognises_reply(self, body):
-        return "says" in body
-
-    def read_reply(self, body, reply):
-        reply.add_text(body.get("says"))
-        if body.get("event") == "bye":
-            reply.end()
 
 
 def test_a_users_own_format_is_read_by_its_registry_alone():

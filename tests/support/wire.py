@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from flask_output_quality.formats import FormatRegistry, Limits, RawCall
+from flask_output_quality.formats import FormatRegistry, Limits, RawCall, WireFormat
 
 MODEL = "m1"
 TOKENS_IN, TOKENS_OUT = 11, 5
@@ -326,6 +326,28 @@ APIS = {
     ),
 }
 CHAT = APIS["chat"]
+
+
+class Helpdesk(WireFormat):
+    """A user's own format."""
+
+    name = "helpdesk"
+    vendor = "in-house"
+    path_pattern = r"/bots/(?P<model>\w+)/ask$"
+
+    def recognises_request(self, body):
+        return "query" in body
+
+    def read_request(self, body, conversation):
+        conversation.add_prompt(body["query"])
+
+    def recognises_reply(self, body):
+        return "says" in body
+
+    def read_reply(self, body, reply):
+        reply.add_text(body.get("says"))
+        if body.get("event") == "bye":
+            reply.end()
 
 
 def read(call, limits=None, **changes):
