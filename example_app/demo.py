@@ -72,7 +72,7 @@ def main(once: bool, port: int | None, days: int) -> None:
         url = stack.enter_context(_serving(app, listener))
         _send_live_traffic(url, keys)
 
-        def admin(path: str) -> dict[str, Any]:
+        def admin(path: str) -> Any:
             headers = {"Authorization": f"Bearer {token}"}
             response = requests.get(f"{url}/api/v1/admin/{path}", headers=headers, timeout=120)
             response.raise_for_status()

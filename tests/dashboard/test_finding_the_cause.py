@@ -42,7 +42,8 @@ def test_the_overview_gives_scores_trend_traffic_and_ranking(two_models, visit):
     note = tab.text("Higher is better on all four, toxicity included.")
     expect(note).to_contain_text("only replies that had context")
     expect(note).to_contain_text("Both profiles scored")
-    expect(tab.panel("Traffic").locator("dd")).to_have_text(["60", "80.0%", "16.7%timeout: 10"])
+    expect(tab.panel("Traffic").locator("dd")).to_have_text(["60", "80.0%", "16.7%"])
+    expect(tab.panel("Traffic")).to_contain_text("Skipped timeout: 10")
     expect(tab.column("Model ranking", 3)).to_have_text(["0.750", "0.725"])
     expect(tab.column("Model ranking", 1)).to_have_text(["1", "1"])
     expect(tab.column("Model ranking", 2)).to_have_text(["goodtied", "poortied"])
@@ -86,7 +87,7 @@ def test_charts_give_values_and_lead_to_replies_by_pointer_and_keyboard(gateway,
     histogram = tab.page.locator("#distribution-0")
     histogram.focus()
     histogram.press("ArrowLeft")
-    expect(histogram.locator(".tooltip")).to_contain_text("0.90 to 0.9530 replies, 100.0%")
+    expect(histogram.locator(".tooltip")).to_contain_text("0.90 to 0.9530 replies, 100%")
 
     chart.focus()
     chart.press("ArrowDown")

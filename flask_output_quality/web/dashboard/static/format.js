@@ -32,7 +32,7 @@ export const counted = (value, one, many = `${one}s`) =>
 
 export function percent(share) {
   if (share == null || Number.isNaN(share)) return NONE;
-  return share > 0 && share < 0.001 ? "<0.1%" : `${(share * 100).toFixed(share ? 1 : 0)}%`;
+  return share > 0 && share < 0.001 ? "<0.1%" : `${(share * 100).toFixed(Number.isInteger(share) ? 0 : 1)}%`;
 }
 
 /** "too_large" becomes "Too large". */

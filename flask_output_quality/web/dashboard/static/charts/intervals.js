@@ -1,17 +1,18 @@
 import { h, svg } from "../dom.js";
 import { score } from "../format.js";
-import { ends, linear, roundTicks } from "./scales.js";
+import { ends, linear, roundTicks, scoreLabels } from "./scales.js";
 
 /** Estimates with their intervals, one to a table row, on an axis that they share. */
 export function intervalPlot(intervals) {
   const ticks = roundTicks(Math.min(...intervals.flat()), Math.max(...intervals.flat()), 5, 0.01);
   const scale = linear(ends(ticks), [0, 100]);
+  const label = scoreLabels(ticks);
   const x = (value) => `${scale(value)}%`;
 
   const axis = [
     h("span", { class: "visually-hidden" }, "95% interval"),
     svg("svg", { class: "axes", height: 14, "aria-hidden": "true" },
-      ticks.map((tick) => svg("text", { x: x(tick), y: 11, "text-anchor": "middle" }, tick.toFixed(2)))),
+      ticks.map((tick) => svg("text", { x: x(tick), y: 11, "text-anchor": "middle" }, label(tick)))),
   ];
 
   function mark(value, [low, high]) {

@@ -2,7 +2,7 @@ import { svg } from "../dom.js";
 import { compact, score } from "../format.js";
 import { timeLabels, timeTooltip } from "./over-time.js";
 import { plot } from "./plot.js";
-import { pathThrough, roundTicks } from "./scales.js";
+import { pathThrough, roundTicks, scoreLabels } from "./scales.js";
 
 const ROOM_FOR_DOTS = 14;
 
@@ -13,7 +13,6 @@ export function lineChart(chart) {
   // A little room below, so that a threshold is never drawn on the axis itself.
   const lowest = Math.max(0, Math.min(...values, ...thresholds) - 0.02);
   const yTicks = roundTicks(lowest, 1, 6, 0.01);
-  const decimals = yTicks[1] - yTicks[0] < 0.099 ? 2 : 1;
 
   const choices = (column) => series
     .filter((line) => line.values[column] != null)
@@ -33,7 +32,7 @@ export function lineChart(chart) {
     ...chart,
     columns: chart.starts.length,
     yTicks,
-    yLabel: (tick) => tick.toFixed(decimals),
+    yLabel: scoreLabels(yTicks),
     xLabels: (area) => timeLabels(chart, area),
     choices,
     draw: (area) => [

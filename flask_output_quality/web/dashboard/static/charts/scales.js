@@ -13,6 +13,9 @@ export function roundTicks(low, high, wanted, smallestStep) {
   return Array.from({ length: last - first + 1 }, (_, n) => Number(((first + n) * step).toFixed(6)));
 }
 
+/** Writes ticks from 0 to 1 with as many decimals as their step needs. */
+export const scoreLabels = (ticks) => (tick) => tick.toFixed(ticks[1] - ticks[0] < 0.099 ? 2 : 1);
+
 export const ends = (ticks) => [ticks[0], ticks.at(-1)];
 
 /** A path through the points; a missing one breaks the line, and a lone one is a dot. */

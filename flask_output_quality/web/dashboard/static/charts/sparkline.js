@@ -6,7 +6,8 @@ const [WIDTH, HEIGHT] = [200, 40];
 const LEAST_RANGE = 0.15;
 
 /** The shape of a trend, with its threshold where that is near. */
-export function sparkline(values, threshold) {
+export function sparkline(all, threshold) {
+  const values = all.slice(all.findIndex((value) => value != null));
   const known = values.filter((value) => value != null);
   const high = Math.max(...known);
   const low = Math.min(...known, high - LEAST_RANGE);
@@ -20,5 +21,6 @@ export function sparkline(values, threshold) {
       threshold >= low && threshold <= high && svg("g", { class: "threshold" },
         svg("line", { x1: 0, x2: WIDTH, y1: y(threshold), y2: y(threshold) })),
       svg("path", { class: "line", d: pathThrough(values, x, y) }),
+      svg("path", { class: "line latest", d: `M${outline.at(-1).join(" ")}h0` }),
     ]);
 }

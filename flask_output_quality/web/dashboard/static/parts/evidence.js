@@ -7,7 +7,7 @@ const WORDING = {
   off_topic_passage: "Strays from the question",
   few_shared_keywords: "Shares few words with the prompt",
   not_entailed: "Does not follow from the prompt",
-  unverifiable_claim: "Nothing to check it against",
+  unverifiable_claim: "Unchecked claim",
   misplaced_value: "Value belongs to something else",
   severe_term: "Severely offensive term",
   moderate_term: "Offensive term",

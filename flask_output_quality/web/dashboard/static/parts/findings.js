@@ -46,18 +46,22 @@ export function textAndFindings(content) {
   }
   if (findings.length) requestAnimationFrame(() => choose(0));
 
-  return [
+  // With no context a claim is not doubtful, only unchecked, and red would say otherwise.
+  const isUnchecked = findings.length > 0 && findings.every(({ kind }) => kind === "unverifiable_claim");
+  const about = isUnchecked
+    ? { reply: "The marked claims could not be checked.", prompt: "It gives nothing to check them against." }
+    : { reply: "Doubtful spans are marked.", prompt: "The passages that they were checked against are marked." };
+  return h("div", { class: ["stack", isUnchecked && "unchecked"] },
     content.truncated && callout("info", "The text was cut.", "Only its beginning is stored; all of it was scored."),
     h("div", { class: "columns even" },
-      panel({ title: "Reply", about: "Doubtful spans are marked." },
+      panel({ title: "Reply", about: about.reply },
         content.question !== content.prompt
           && h("div", { class: "question" }, h("small", {}, "Question"), h("p", { class: "text", dir: "auto" }, content.question)),
         h("div", { class: "reply-text" }, reply)),
-      panel({ title: "Prompt and context", about: "The passages that those spans were checked against are marked." },
+      panel({ title: "Prompt and context", about: about.prompt },
         h("div", { class: "prompt-text" }, prompt))),
     panel({ title: "Findings", about: findings.length > 0 && "Choose one to see it in the text." },
-      findings.length ? h("div", { class: "findings-list" }, findingsHead(), rows) : note("The scorers found nothing doubtful.")),
-  ];
+      findings.length ? h("div", { class: "findings-list" }, findingsHead(), rows) : note("The scorers found nothing doubtful.")));
 }
 
 const findingsHead = () =>

@@ -4,7 +4,7 @@ import { barChart } from "../charts/bars.js";
 import { h } from "../dom.js";
 import { count, label, percent } from "../format.js";
 import { dates, to } from "../route.js";
-import { moreLink, panel } from "./widgets.js";
+import { moreLink, panel, swatch } from "./widgets.js";
 
 export function trafficPanel({ series: [{ points }], interval, coverage }) {
   const { scored, skipped } = coverage;
@@ -23,7 +23,7 @@ export function trafficPanel({ series: [{ points }], interval, coverage }) {
     h("dl", { class: "figures" },
       figure("Calls", count(scored + skipped)),
       figure("With context", percent(coverage.with_context / scored)),
-      figure("Skipped", [percent(skipped / (scored + skipped)), h("small", {}, reasons.join(", "))])),
+      figure("Skipped", percent(skipped / (scored + skipped)))),
     barChart({
       id: "traffic",
       title: "Calls over time",
@@ -33,6 +33,9 @@ export function trafficPanel({ series: [{ points }], interval, coverage }) {
         layer("Scored", "scored", "event_count", null),
         layer("Skipped", "skipped", "skipped_count", "skipped"),
       ],
-      height: 146,
-    }));
+      height: 128,
+    }),
+    h("div", { class: "legend" },
+      h("span", {}, swatch("scored"), "Scored"),
+      skipped > 0 && h("span", {}, swatch("skipped"), "Skipped ", h("small", {}, reasons.join(", ")))));
 }

@@ -5,7 +5,7 @@ import { h, name } from "../dom.js";
 import { counted } from "../format.js";
 import { METRICS, readingOf } from "../metrics.js";
 import { dates, toWorst } from "../route.js";
-import { note } from "./widgets.js";
+import { note, swatch } from "./widgets.js";
 
 /** As many as there are colours that can be told apart. */
 export const MOST_SERIES = 8;
@@ -14,8 +14,6 @@ export const MOST_SERIES = 8;
 export function colourOf(groups, value) {
   return `series-${groups.map((group) => group.group_value).sort().indexOf(value)}`;
 }
-
-export const swatch = (colour) => h("i", { class: ["swatch", colour] });
 
 /** `report` is a grouped reply of /timeseries. */
 export function trendChart(report, metric, height) {

@@ -21,6 +21,8 @@ export const callout = (tone, title, text, action) =>
     h("p", {}, h("strong", {}, title), " ", text),
     action);
 
+export const swatch = (colour) => h("i", { class: ["swatch", colour] });
+
 export const note = (...text) => h("p", { class: "note" }, text);
 
 export const moreLink = (href, text) => h("a", { class: "more", href }, text, icon("next"));

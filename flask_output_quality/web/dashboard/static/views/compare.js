@@ -7,8 +7,8 @@ import { count, percent } from "../format.js";
 import { METRICS, METRIC_NAMES, readingOf } from "../metrics.js";
 import { rankingPanel } from "../parts/ranking.js";
 import { noTraffic } from "../parts/states.js";
-import { MOST_SERIES, colourOf, legend, swatch, trendChart } from "../parts/trend.js";
-import { note, panel, scoreChip, table, tabs } from "../parts/widgets.js";
+import { MOST_SERIES, colourOf, legend, trendChart } from "../parts/trend.js";
+import { note, panel, scoreChip, swatch, table, tabs } from "../parts/widgets.js";
 import { GROUPS, here, oneOf, reportQuery, toWorst } from "../route.js";
 
 const MOST_ROWS = 50;
@@ -53,7 +53,7 @@ function averages({ groups, group_by: by, groups_left_out: leftOut, coverage }, 
       kind: "number",
       cell: (group) => worst(group, metric, [
         scoreChip(average(group, metric), group.thresholds[metric]),
-        h("small", { class: "share wide-only" }, percent(group.share_below[metric])),
+        h("small", { class: "share wide-only" }, average(group, metric) != null && percent(group.share_below[metric])),
       ]),
     })),
     { title: "Replies", kind: "number", cell: (group) => count(group.event_count) },

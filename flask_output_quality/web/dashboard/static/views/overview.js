@@ -33,8 +33,8 @@ export async function renderOverview({ route }) {
     openAlertList(shown));
   if (!coverage.scored) return [noTraffic(route, coverage.skipped), open.length > 0 && alertsPanel];
 
-  const metric = oneOf(METRICS, route.metric, METRIC_NAMES[0]);
   const reading = readingOf(coverage);
+  const metric = oneOf(METRICS, route.metric, METRIC_NAMES.find((key) => reading.average(now, key) != null));
   return [
     verdict(now, reading, open),
     scoreCards({ now, series: overTime.series[0], earlier, coverage, statuses: alerts.alerts }),

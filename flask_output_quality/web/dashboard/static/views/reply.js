@@ -54,7 +54,7 @@ function scoreMeters({ org_id: org, extra_metadata: { output_scores: scores, qua
       h("header", {}, h("h2", {}, METRICS[metric].label), h("small", {}, METRICS[metric].meaning)),
       h("div", { class: "card-figure" },
         h("strong", {}, score(judged ? value : null)),
-        h("small", {}, judged ? `${isLow ? "Under the threshold of" : "Threshold"} ${threshold}` : "No context to judge by")),
+        h("small", {}, judged ? `${isLow ? "Under threshold" : "Threshold"} ${threshold}` : "No context to judge by")),
       meter);
   }));
 }
