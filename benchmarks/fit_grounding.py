@@ -4,7 +4,7 @@
 
 Needs the `fit` and `nli` extras. Beside the packaged weights, it leaves one set for each fold in
 the cache folder, from which `accuracy.py` takes its cross-validated figures. The first run spends
-about 40 minutes of one core on NLI, and later ones only judge pairs that have changed.
+about 30 minutes of one core on NLI, and later ones only judge pairs that have changed.
 """
 
 import argparse

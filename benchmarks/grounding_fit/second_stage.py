@@ -21,10 +21,14 @@ SET_WEIGHTS = {"ragtruth": 1.0, "mtrag": 1.0, "begin": 0.5, "summedits": 0.5, "m
 # Sets that are cheap to come by and dear to judge: one document in this many is used.
 THINNING = {"made": 12, "begin": 3}
 # These sets' high rates of fault say nothing about real replies.
-SET_OFFSETS = {"summedits": 1.0, "begin": 1.0}
-DIRECTIONS = {"not_entailed": 1, "contradicted": 1} | dict.fromkeys(
-    ("first_stage", "field_share", "context_terms", "terms", "best_cover", "plain_fault"), 0
-)
+SET_OFFSETS = {"summedits": 0.5, "begin": 1.0}
+DIRECTIONS = {
+    "not_entailed": 1,
+    "contradicted": 1,
+    "first_stage": 0,
+    "field_share": 0,
+    "plain_fault": 0,
+}
 
 
 class SecondStage:

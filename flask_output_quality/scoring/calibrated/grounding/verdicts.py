@@ -13,7 +13,7 @@ CANNOT_TELL = 0.5
 NO_CLAIM = 0.95
 # Each further doubt counts this much less than the one before, so that the faint doubts of a
 # hundred sound sentences do not add up to a fault.
-DECAY = 0.9
+DECAY = 0.95
 
 
 @dataclass(frozen=True, slots=True)
