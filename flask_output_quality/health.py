@@ -1,6 +1,5 @@
 """Is everything working? Each check gives a finding and, for a fault, its remedy."""
 
-import sqlite3
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any, Literal, NamedTuple
@@ -12,6 +11,7 @@ from .reports.windows import rolling
 from .runtime import Runtime
 from .storage import alert_store, log
 from .storage.selection import Filters
+from .storage.spool import SPOOL_FAILURES
 from .times import DAY, to_text, utc_now
 
 Status = Literal["ok", "off", "warning", "failing"]
@@ -79,7 +79,7 @@ def _spool(runtime: Runtime) -> Iterator[Check]:
     room = "Free the disk of OUTPUT_QUALITY_STATE_DIR, or raise OUTPUT_QUALITY_SPOOL_MAX_BYTES."
     try:
         spool = runtime.backend.spool.status()
-    except (sqlite3.Error, OSError) as error:
+    except SPOOL_FAILURES as error:
         yield Check("spool", "failing", f"It cannot be read: {error}.", room)
         return
     used = spool.bytes / runtime.options.spool_max_bytes

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import sqlalchemy as sa
 from flask import Flask
 
 from .audit.keys import KeyRing
@@ -10,50 +9,53 @@ from .errors import SettingError
 from .guard import log
 from .settings.table import Options
 from .state_folder import StateFolder
-from .storage.database import Database, is_in_memory, is_sqlite
+from .storage import urls
+from .storage.database import Database
 
 
-def configured_url(app: Flask, options: Options) -> str | sa.URL | None:
+def configured_url(app: Flask, options: Options) -> urls.URL | None:
     """The audit database's URL as far as settings tell: Flask-SQLAlchemy may be set up later."""
-    if options.database_uri:
-        return options.database_uri
-    if options.bind_key is None:
-        return app.config.get("SQLALCHEMY_DATABASE_URI")
-    bind = app.config.get("SQLALCHEMY_BINDS", {}).get(options.bind_key)
-    if bind is None:
-        raise SettingError("OUTPUT_QUALITY_BIND_KEY must be a key of SQLALCHEMY_BINDS")
-    return bind["url"] if isinstance(bind, dict) else bind  # type: ignore[no-any-return]
+    name, url = "OUTPUT_QUALITY_DATABASE_URI", options.database_uri
+    if not url and options.bind_key:
+        name, bind = (
+            "SQLALCHEMY_BINDS",
+            app.config.get("SQLALCHEMY_BINDS", {}).get(options.bind_key),
+        )
+        if bind is None:
+            raise SettingError("OUTPUT_QUALITY_BIND_KEY must be a key of SQLALCHEMY_BINDS")
+        url = bind["url"] if isinstance(bind, dict) else bind
+    if not url:
+        name, url = "SQLALCHEMY_DATABASE_URI", app.config.get("SQLALCHEMY_DATABASE_URI")
+    try:
+        return urls.parse_url(url) if url else None
+    except ValueError as error:
+        way_out = "" if options.database_uri else ", or set OUTPUT_QUALITY_DATABASE_URI to one"
+        raise SettingError(f"for the audit log, {name} {error}{way_out}") from None
 
 
 def open_database(app: Flask, options: Options, folder: StateFolder) -> Database:
     """Connects to nothing yet."""
-    engine = None
-    if not options.database_uri and "sqlalchemy" in app.extensions:
+    engine = url = None
+    if options.database_uri:
+        url = configured_url(app, options)
+    elif "sqlalchemy" in app.extensions:
         with app.app_context():
             engine = app.extensions["sqlalchemy"].engines.get(options.bind_key)
-    url = options.database_uri or (engine and engine.url)
-    if url and is_in_memory(url):
+        url = engine and engine.url
+    if url and urls.is_in_memory(url):
         log.warning("An in-memory database cannot hold the audit log; it is in %s", folder.path)
         url = None
     if not url:
-        url = sa.URL.create("sqlite", database=str(folder.embedded_database))
-    elif engine:
+        return Database.at(urls.sqlite_url(folder.embedded_database), options.auto_migrate)
+    if engine:
         return Database.beside(engine, options.auto_migrate)
     try:
-        return Database.at(_in_instance_folder(sa.make_url(url), app), options.auto_migrate)
+        return Database.at(urls.within(Path(app.instance_path), url), options.auto_migrate)
     except ImportError as error:
         raise SettingError(
             f"OUTPUT_QUALITY_DATABASE_URI needs the driver {error.name}: install it, or install"
             " the `postgresql` or `mysql` extra and use postgresql+psycopg:// or mysql+pymysql://"
         ) from None
-
-
-def _in_instance_folder(url: sa.URL, app: Flask) -> sa.URL:
-    """A relative SQLite path means what it does to Flask-SQLAlchemy, whatever the directory."""
-    if not is_sqlite(url) or url.query.get("uri") or Path(url.database or "").is_absolute():
-        return url
-    Path(app.instance_path).mkdir(parents=True, exist_ok=True)
-    return url.set(database=str(Path(app.instance_path, url.database or "")))
 
 
 def audit_keys(app: Flask, options: Options, folder: StateFolder) -> KeyRing:
@@ -62,7 +64,7 @@ def audit_keys(app: Flask, options: Options, folder: StateFolder) -> KeyRing:
     if not secrets and app.secret_key:
         secrets = [app.secret_key, *(app.config.get("SECRET_KEY_FALLBACKS") or ())]
     if not secrets:
-        if url and not is_sqlite(url):
+        if url and not urls.is_sqlite(url):
             raise SettingError(
                 "the audit log needs a key that all hosts share:"
                 " set OUTPUT_QUALITY_AUDIT_KEYS or SECRET_KEY"

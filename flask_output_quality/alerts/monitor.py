@@ -21,7 +21,7 @@ from . import readings
 from .readings import RECOVERED, REGRESSION_DETECTED, TEST, Reading
 
 #: The chance that a steady model is reported on a given day, by the daily run.
-DAILY_FALSE_ALARMS = 0.007
+DAILY_FALSE_ALARMS = 0.009
 #: Admins may look many times a day, and each look is another chance of a false alarm.
 FALSE_ALARMS_PER_LOOK = 0.0001
 

@@ -141,12 +141,11 @@ class Reports:
 
 
 def _figures(summary: Summary) -> dict[str, Any]:
-    coverage = summary.coverage()
     return {
         **summary.averages(),
         "share_below": {metric: summary.share_below(metric) for metric in DIMENSIONS},
-        "profiles": coverage["profiles"],
-        "nli_count": coverage["with_nli"],
+        "profiles": summary.profiles(),
+        "nli_count": summary.with_nli,
     }
 
 

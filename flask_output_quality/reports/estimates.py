@@ -42,9 +42,15 @@ class Estimate(NamedTuple):
     freedom: int
 
     def interval(self) -> tuple[float, float]:
-        """95%."""
-        margin = t_quantile(0.975, self.freedom) * self.standard_error
-        return max(0.0, self.value - margin), min(1.0, self.value + margin)
+        """95%. Scores bunch near 1 with a long tail, so it is symmetric in the odds."""
+        value = self.value
+        if not 0 < value < 1:
+            return value, value
+        # A few replies often miss the tail altogether; the last factor allows for that.
+        margin = t_quantile(0.975, self.freedom) * self.standard_error * (1 + 0.6 / self.freedom)
+        factor = math.exp(min(50, margin / (value * (1 - value))))
+        odds = value / (1 - value)
+        return odds / (odds + factor), odds / (odds + 1 / factor)
 
     def is_ahead_of(self, other: "Estimate") -> bool:
         """Welch's test, two-sided at 5%."""

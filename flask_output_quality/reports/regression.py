@@ -8,11 +8,11 @@ from ..storage.tallies import Tally
 from .estimates import Moments, t_quantile
 from .summary import Summary
 
-BASELINE_DAYS = 14
+BASELINE_DAYS = 28
 #: A smaller fall is not worth waking anyone for, however certain it is.
 SMALLEST_FALL = 0.02
 # Of the chance of a false alarm, this part is shared out evenly and the rest by need.
-_EVEN_PART = 0.08
+_EVEN_PART = 0.04
 
 
 class Change(NamedTuple):

@@ -1,7 +1,8 @@
 """Counts, averages and shares over some tallies."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any, TypeVar
 
 from ..audit.entry import SKIP_REASONS
@@ -38,16 +39,19 @@ class Summary:
         return dict(sorted(parts.items(), key=lambda part: (-part[1].scored, part[0])))
 
     def with_context(self) -> "Summary":
-        return Summary(tally for tally in self.tallies if tally.has_context)
+        return self._only([tally for tally in self.tallies if tally.has_context])
 
     def judged(self, metric: str) -> "Summary":
         """The replies whose score on this metric may count toward an alert."""
-        return Summary(t for t in self.tallies if is_judged(metric, t.profile, t.has_context))
+        return self._only([t for t in self.tallies if is_judged(metric, t.profile, t.has_context)])
+
+    def _only(self, tallies: list[Tally]) -> "Summary":
+        return self if len(tallies) == len(self.tallies) else Summary(tallies)
 
     def total(self, value: str) -> int:
         return sum([tally.values[value] for tally in self.tallies])
 
-    @property
+    @cached_property
     def scored(self) -> int:
         return self.total("scored")
 
@@ -77,17 +81,25 @@ class Summary:
             "skipped_count": self.skipped,
         }
 
+    def profiles(self) -> dict[str, int]:
+        counts: dict[str, int] = {}
+        for tally in self.tallies:
+            if scored := tally.values["scored"]:
+                counts[tally.profile] = counts.get(tally.profile, 0) + scored
+        return counts
+
+    @property
+    def with_nli(self) -> int:
+        return sum([tally.values["scored"] for tally in self.tallies if tally.nli])
+
     def coverage(self) -> dict[str, Any]:
         """What was scored and how, so that a change of method is not taken for one of quality."""
-        profiles: Counter[str] = Counter()
-        for tally in self.tallies:
-            profiles[tally.profile] += tally.values["scored"]
         skips = {reason: self.total(f"skipped_{reason}") for reason in SKIP_REASONS}
         return {
-            "scored": profiles.total(),
+            "scored": self.scored,
             "skipped": sum(skips.values()),
             "skipped_by_reason": {reason: count for reason, count in skips.items() if count},
-            "profiles": dict(+profiles),
+            "profiles": self.profiles(),
             "with_context": self.with_context().scored,
-            "with_nli": sum(tally.values["scored"] for tally in self.tallies if tally.nli),
+            "with_nli": self.with_nli,
         }

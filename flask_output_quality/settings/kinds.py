@@ -11,8 +11,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from apscheduler.triggers.cron import CronTrigger
-from sqlalchemy.engine import make_url
-from sqlalchemy.exc import ArgumentError
 
 from ..errors import SettingError
 
@@ -27,7 +25,7 @@ class Kind:
     def parse(self, name: str, value: object) -> Any:
         try:
             return self.convert(value.strip() if isinstance(value, str) else value)
-        except (ValueError, TypeError, LookupError, OverflowError, ArgumentError):
+        except (ValueError, TypeError, LookupError, OverflowError):
             # The value is not quoted: it may be a secret.
             raise SettingError(f"{name} must be {self.takes}") from None
 
@@ -102,13 +100,6 @@ def _cron(value: object) -> str:
     return _text(value)
 
 
-def _database_url(value: Any) -> str:
-    url = make_url(value)
-    _require(url.get_backend_name() in ("sqlite", "postgresql", "mysql", "mariadb"))
-    url.get_dialect()
-    return url.render_as_string(hide_password=False)
-
-
 def _webhook_secret(value: object) -> str:
     encoded = _text(value).removeprefix("whsec_")
     padded = encoded + "=" * (-len(encoded) % 4)
@@ -121,5 +112,6 @@ MAPPING = Kind("a JSON object of texts", _mapping)
 HTTP_URL = Kind("an http:// or https:// URL", _http_url)
 URL_PATH = Kind("a path that starts with /, or empty", _url_path, empty_is_a_value=True)
 CRON = Kind("five cron fields such as '5 0 * * *', or empty", _cron, empty_is_a_value=True)
-DATABASE_URL = Kind("an SQLAlchemy URL for SQLite, PostgreSQL, MySQL or MariaDB", _database_url)
+# Text or a URL object; the storage package, which knows the databases, checks it at start-up.
+DATABASE_URL = Kind("an SQLAlchemy URL", lambda value: value)
 WEBHOOK_SECRET = Kind("whsec_ followed by base64", _webhook_secret)

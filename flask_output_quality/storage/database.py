@@ -13,19 +13,10 @@ from ..background import disconnect_before_fork
 from ..errors import DatabaseUnavailable
 from . import migrate
 from .sqlite_locks import execute_when_free
+from .urls import is_sqlite
 
 _LOCK_PATIENCE = 20.0
 _ENGINE_OPTIONS: dict[str, Any] = {"hide_parameters": True}
-
-
-def is_sqlite(url: str | sa.URL) -> bool:
-    return sa.make_url(url).get_backend_name() == "sqlite"
-
-
-def is_in_memory(url: str | sa.URL) -> bool:
-    url = sa.make_url(url)
-    in_memory = url.database in (None, "", ":memory:", "file::memory:")
-    return is_sqlite(url) and (in_memory or url.query.get("mode") == "memory")
 
 
 def describe(error: BaseException) -> str:

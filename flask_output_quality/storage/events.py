@@ -14,6 +14,7 @@ from .schema import audit_log, content
 from .selection import Filters, Window
 
 _log = audit_log.c
+_TOO_MANY_TO_SORT = 20_000
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class EventQuery:
     skipped: bool | None = None
     #: Where the page before ended.
     position: Sequence[Any] | None = None
+    #: How many entries the rollups say pass the window and the filters.
+    matches: int = 0
 
 
 def list_events(database: Database, query: EventQuery) -> tuple[list[Entry], list[Any] | None]:
@@ -35,6 +38,9 @@ def list_events(database: Database, query: EventQuery) -> tuple[list[Entry], lis
     conditions = [_log.event_type == RESPONSE, *query.filters.on(audit_log)]
     if query.window:
         conditions.append(query.window.on_log())
+    if query.worst_by and query.matches > _TOO_MANY_TO_SORT and database.kind == "sqlite":
+        # It would sort them all. Inside a function these use no index, which leaves the score's.
+        conditions = [sa.func.coalesce(condition, 0) == 1 for condition in conditions]
     if query.request_id is not None:
         conditions.append(_log.request_id == query.request_id)
     if query.skipped is not None:

@@ -91,9 +91,7 @@ def after(
     order: Sequence[sa.Column[Any]], position: Sequence[Any], descending: bool = False
 ) -> sa.ColumnElement[bool]:
     """Rows past a position. Spelled out, since MySQL uses no index for a comparison of tuples."""
-    first, value = order[0], position[0]
-    beyond: sa.ColumnElement[bool]
-    reached: sa.ColumnElement[bool]
+    first, value = order[0], sa.literal(position[0], order[0].type)
     beyond, reached = (
         (first < value, first <= value) if descending else (first > value, first >= value)
     )

@@ -1,7 +1,6 @@
 """Removing old entries and stored text, in such a way that the log still verifies."""
 
 import json
-
 from datetime import datetime
 from time import sleep
 from typing import Any, NamedTuple

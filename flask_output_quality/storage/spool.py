@@ -19,6 +19,8 @@ from .sqlite_locks import execute_when_free
 BATCH_ENTRIES = 1000
 BATCH_BYTES = 4 * 1024 * 1024
 RETRY_REFUSED_SECONDS = 3600
+#: What a full or broken disk raises.
+SPOOL_FAILURES = (sqlite3.Error, OSError)
 _PAGE_SIZE = 4096
 _LOCK_PATIENCE = 2.0
 _COUNTERS = ("lost", "lost_unreported", "errors")
@@ -63,7 +65,7 @@ class Spool:
         try:
             with self._transaction() as connection:
                 connection.executemany(_INSERT, rows)
-        except (sqlite3.Error, OSError):
+        except SPOOL_FAILURES:
             self.count({"lost": len(batch), "lost_unreported": len(batch)})
             return False
         return True
@@ -80,7 +82,7 @@ class Spool:
                     connection.executemany(
                         "UPDATE counters SET value = value + ?2 WHERE name = ?1", unsaved.items()
                     )
-            except (sqlite3.Error, OSError):
+            except SPOOL_FAILURES:
                 return
             unsaved.clear()
 

@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import time
-import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 
@@ -17,7 +16,7 @@ from ..guard import Guard
 from . import log
 from .database import Database, describe
 from .log import Pending
-from .spool import BATCH_ENTRIES, Spool, Spooled
+from .spool import BATCH_ENTRIES, SPOOL_FAILURES, Spool, Spooled
 from .sqlite_locks import file_lock
 
 _FAILURES = (DatabaseUnavailable, SQLAlchemyError)
@@ -47,7 +46,7 @@ class Writer:
         try:
             while self._write_next_batch():
                 pass
-        except (*_FAILURES, sqlite3.Error) as error:
+        except (*_FAILURES, *SPOOL_FAILURES) as error:
             self.failure = (time.monotonic(), describe(error))
             self._guard.log_rarely(
                 "database",

@@ -16,10 +16,10 @@ class EvaluationEvents:
 
     def __init__(self) -> None:
         try:
-            from opentelemetry import _logs, context
+            from opentelemetry import context, logs
         except ImportError:
             raise SettingError("OUTPUT_QUALITY_OTEL needs the package's `otel` extra") from None
-        self._logger = _logs.get_logger("flask_output_quality")
+        self._logger = logs.get_logger("flask_output_quality")
         self.current_context = context.get_current
 
     def emit(self, entry: Draft, flagged: Sequence[str], trace_context: Any) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
 from ..audit.entry import clean_name
@@ -33,27 +34,28 @@ def events(call: Call) -> dict[str, Any]:
     """The latest or the worst replies, in pages."""
     query = call.query
     reports, echo = reports_of(call)
-    request_id = query.get("request_id")
-    page, position = stored_events.list_events(
-        reports.database,
-        EventQuery(
-            None if request_id else reports.window,
-            reports.filters,
-            query["limit"],
-            query.get("metric", "lowest") if query["order"] == "worst" else None,
-            request_id,
-            query.get("skipped"),
-            cursor_parts(query["cursor"], _CURSORS[query["order"]])
-            if query.get("cursor")
-            else None,
-        ),
+    cursor, request_id = query.get("cursor"), query.get("request_id")
+    asked = EventQuery(
+        window=None,
+        filters=reports.filters,
+        limit=query["limit"],
+        worst_by=query.get("metric", "lowest") if query["order"] == "worst" else None,
+        request_id=request_id,
+        skipped=query.get("skipped"),
+        position=cursor_parts(cursor, _CURSORS[query["order"]]) if cursor else None,
     )
-    return {
-        "events": [as_dict(entry) for entry in page],
-        "next_cursor": "_".join(map(str, position)) if position else None,
-        "coverage": None if request_id else reports.summarise().coverage(),
-        "window": None if request_id else echo["window"],
-    }
+    reply: dict[str, Any] = {"events": [], "next_cursor": None, "coverage": None, "window": None}
+    if not request_id:
+        summary = reports.summarise()
+        reply |= {"coverage": summary.coverage(), **echo}
+        counts = {True: summary.skipped, False: summary.scored}
+        matches = sum(counts.values()) if asked.skipped is None else counts[asked.skipped]
+        if not matches:  # the log would have to read the whole window to say so
+            return reply
+        asked = replace(asked, window=reports.window, matches=matches)
+    page, position = stored_events.list_events(reports.database, asked)
+    reply["events"] = [as_dict(entry) for entry in page]
+    return reply | {"next_cursor": "_".join(map(str, position)) if position else None}
 
 
 @routes.add(Route("/quality/events/<event_id>", replies.EVENT))

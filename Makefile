@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench
+
+demo: .venv/demo.installed
+	$(BIN)/python -m example_app.demo $(if $(ONCE),--once)
+
+test: .venv/test.installed
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+lint: .venv/test.installed .venv/lint.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/test.installed
+	$(BIN)/python -m benchmarks.overhead
+	$(BIN)/python -m benchmarks.storage
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+# Installs the package with the extra of that name.
+.venv/%.installed: setup.cfg | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	touch $@

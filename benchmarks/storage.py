@@ -1,0 +1,218 @@
+"""Reports, the writer, export and verify at a large gateway's scale, each against a baseline.
+
+python -m benchmarks.storage [--entries N] [--only sqlite|postgresql] [--url URL]
+"""
+
+import argparse
+import random
+import statistics
+import tempfile
+import time
+import tracemalloc
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
+
+import sqlalchemy as sa
+from flask import Flask
+from tqdm import trange
+
+from flask_output_quality import OutputQuality
+from flask_output_quality.audit.entry import RESPONSE, Draft, new_event_id
+from flask_output_quality.scoring.result import DIMENSIONS
+from flask_output_quality.storage import log
+from flask_output_quality.storage.schema import SCALE, audit_log
+from flask_output_quality.times import to_text, utc_now
+from tests.support.database_servers import PostgreSQL
+from tests.support.gateway import SECRET_KEY, Gateway
+
+ORGANISATIONS, MODELS = 200, 10
+MONTH = timedelta(days=30)
+FILL_BATCH = 10_000
+REPORTS = (
+    ("metrics", {"group_by": "model"}),
+    ("metrics", {"group_by": "model", "org_id": "org-7"}),
+    ("metrics", {"group_by": "org", "model_id": "model-3"}),
+    ("model-comparison", {}),
+    ("alerts", {}),
+    ("timeseries", {"group_by": "model"}),
+    ("timeseries", {"group_by": "model", "interval": "hour"}),
+    ("timeseries", {"group_by": "org"}),
+    ("distribution", {}),
+    ("distribution", {"group_by": "org", "model_id": "model-3"}),
+    ("events", {}),
+    ("events", {"order": "worst"}),
+    ("events", {"order": "worst", "period": "day", "metric": "toxicity"}),
+    ("events", {"order": "worst", "model_id": "model-3", "metric": "groundedness"}),
+    ("events", {"order": "worst", "org_id": "org-7"}),
+    ("events", {"skipped": "true"}),
+    ("events", {"request_id": "request-1000"}),
+    ("prometheus", {}),
+)
+
+
+def sample_entry(chance, moment, number):
+    """Every organisation uses every model, which is the hardest case for rollups."""
+    model = chance.randrange(MODELS)
+    quality = {"profile": "calibrated", "format": "openai-chat", "streamed": True}
+    quality |= {"request_id": f"request-{number}", "input_tokens": 900, "output_tokens": 180}
+    metadata = {"quality": quality}
+    if chance.random() < 0.02:
+        metadata["scoring_skipped"] = "no_text"
+    else:
+        scores = {f"{m}_score": round(chance.betavariate(4, 1), 4) for m in DIMENSIONS}
+        metadata["output_scores"] = scores | {"deberta_used": False, "scoring_latency_ms": 3}
+        claim = {"dimension": "hallucination", "kind": "number", "start": 10, "end": 80}
+        quality |= {"has_context": chance.random() < 0.7, "refusal": False, "evidence": [claim]}
+    names = (f"org-{chance.randrange(ORGANISATIONS)}", f"model-{model}", f"provider-{model % 3}")
+    return log.Pending(Draft(new_event_id(), RESPONSE, to_text(moment), *names, metadata))
+
+
+@contextmanager
+def gateway_on(url):
+    with tempfile.TemporaryDirectory() as folder:
+        app = Flask(__name__, instance_path=folder)
+        app.config.update(SECRET_KEY=SECRET_KEY, OUTPUT_SCORING_ENABLED=True)
+        app.config.update(OUTPUT_QUALITY_ALERT_CRON="", OUTPUT_QUALITY_DATABASE_URI=url)
+        gateway = Gateway(app, OutputQuality(app))
+        try:
+            yield gateway
+        finally:
+            gateway.quality.close()
+
+
+def fill(gateway, entries, span=MONTH):
+    """Through the real chain and rollups. A database that has its entries is left as it is."""
+    backend, chance, end = gateway.runtime.backend, random.Random(1), utc_now()
+    with backend.database.read() as connection:
+        present = log.read_head(connection).sequence
+    for first in trange(present, entries, FILL_BATCH, desc="filling", leave=False, disable=None):
+        numbers = range(first, min(first + FILL_BATCH, entries))
+        batch = [sample_entry(chance, end - span * (1 - n / entries), n) for n in numbers]
+        with backend.database.write() as connection:
+            log.append(connection, backend.keys, batch)
+    if backend.database.kind == "postgresql":  # as autovacuum would have, over a month
+        with backend.database.engine.connect() as connection:
+            connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql(
+                "VACUUM ANALYZE"
+            )
+
+
+def timed(work):
+    started = time.perf_counter()
+    result = work()
+    return time.perf_counter() - started, result
+
+
+def raw_metrics(gateway, column, window):
+    scores = (sa.func.avg(audit_log.c[metric]) for metric in DIMENSIONS)
+    query = sa.select(audit_log.c[column], sa.func.count(), *scores).group_by(column)
+    # Concatenation rules out the indexes: for a month of a month's rows, a plain scan is best.
+    timestamp = audit_log.c.timestamp + ""
+    query = query.where(timestamp >= window["start"], timestamp < window["end"])
+    with gateway.runtime.backend.database.read() as connection:
+        rows = connection.execute(query.where(audit_log.c.skipped.is_(None))).all()
+    return {name: (n, *(float(mean) / SCALE for mean in means)) for name, n, *means in rows}
+
+
+def compare_metrics(gateway):
+    for group_by, column in (("org", "org_id"), ("model", "model_id"), ("provider", "provider")):
+        ours, theirs = [], []
+        for _ in range(5):
+            seconds, reply = timed(
+                lambda by=group_by: gateway.get("/quality/metrics", period="month", group_by=by)
+            )
+            ours.append(seconds)
+            seconds, recount = timed(lambda c=column, r=reply: raw_metrics(gateway, c, r["window"]))
+            theirs.append(seconds)
+        assert len(recount) == len(reply["entries"])
+        for entry in reply["entries"]:
+            count, *means = recount[entry["group_value"]]
+            assert count == entry["event_count"]
+            for metric, mean in zip(DIMENSIONS, means, strict=True):
+                assert abs(mean - entry[f"avg_{metric}"]) < 0.000051
+        fast, slow = statistics.median(ours), statistics.median(theirs)
+        print(
+            f"  a month by {group_by:9}{fast * 1000:7.0f} ms; GROUP BY {slow * 1000:6.0f} ms;"
+            f" {slow / fast:.0f}x, and equal to the recount"
+        )
+
+
+def time_reports(gateway):
+    for route, query in REPORTS:
+
+        def ask(route=route, query=query):
+            return gateway.call(f"/quality/{route}", **{"period": "month"} | query).status_code
+
+        runs = [timed(ask) for _ in range(3)]
+        assert {status for _, status in runs} == {200}
+        asked = " ".join(f"{name}={value}" for name, value in query.items())
+        print(f"  {statistics.median(s for s, _ in runs) * 1000:6.0f} ms  {route} {asked}")
+
+
+def compare_writer(gateway):
+    backend, chance = gateway.runtime.backend, random.Random(2)
+    rates = {1: [], 1000: []}
+    for _ in range(3):
+        for size, rounds in ((1, 200), (1000, 4)):
+            seconds = 0
+            for _ in range(rounds):
+                backend.spool.put([sample_entry(chance, utc_now(), 0) for _ in range(size)])
+                seconds += timed(backend.writer.drain)[0]
+            assert backend.spool.status().waiting == 0
+            rates[size].append(size * rounds / seconds)
+    single, batched = (statistics.median(rates[size]) for size in rates)
+    print(
+        f"  writer: {batched:,.0f} entries a second; one transaction an entry {single:,.0f};"
+        f" {batched / single:.1f}x"
+    )
+
+
+def compare_memory(new_url):
+    """Ten times the entries, at the same rate a day."""
+    peaks = {"export": [], "verify": []}
+    for days in (2, 20):
+        with gateway_on(new_url()) as gateway:
+            fill(gateway, 2000 * days, timedelta(days=days))
+            gateway.get("/quality/metrics")
+            works = {
+                "export": lambda g=gateway: sum(map(len, g.call("/audit/export").response)),
+                "verify": lambda g=gateway: g.verify()["valid"],
+            }
+            for name, work in works.items():
+                tracemalloc.start()
+                assert work()
+                peaks[name].append(tracemalloc.get_traced_memory()[1] / 2**20)
+                tracemalloc.stop()
+    for name, (small, large) in peaks.items():
+        print(f"  {name}: {small:.1f} MiB at 4,000 entries, {large:.1f} MiB at 40,000")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--entries", type=int, default=2_000_000)
+    parser.add_argument("--only", choices=("sqlite", "postgresql"))
+    parser.add_argument("--url", help="measure only the reports, on this database, and keep it")
+    arguments = parser.parse_args()
+    with ExitStack() as stack:
+        makers = {}
+        if arguments.url:
+            makers["The given database"] = lambda: arguments.url
+        if not arguments.url and arguments.only != "postgresql":
+            makers["SQLite"] = lambda: None
+        if not arguments.url and arguments.only != "sqlite":
+            makers["PostgreSQL"] = stack.enter_context(PostgreSQL(durable=True)).new_database
+        for name, new_url in makers.items():
+            print(f"{name}, {arguments.entries:,} entries", flush=True)
+            with gateway_on(new_url()) as gateway:
+                fill(gateway, arguments.entries)
+                compare_metrics(gateway)
+                time_reports(gateway)
+            if not arguments.url:
+                with gateway_on(new_url()) as gateway:
+                    fill(gateway, 20_000, timedelta(hours=8))
+                    compare_writer(gateway)
+                compare_memory(new_url)
+
+
+if __name__ == "__main__":
+    main()

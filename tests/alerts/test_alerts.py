@@ -1,0 +1,281 @@
+import random
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+import requests
+
+from flask_output_quality import alert_raised, threshold_breached
+from flask_output_quality.alerts import webhook
+from flask_output_quality.times import utc_now
+from tests.support.gateway import API, bearer
+from tests.support.servers import Server
+from tests.support.waiting import wait_until
+
+TOXIC = (0.9, 0.9, 0.1, 0.9)
+NO_SINGLES = {"QUALITY_ALERT_ON_SINGLE_RESPONSE": False}
+
+
+def raised(gateway, type="quality.threshold_breached", claims=None, **data):
+    alerts = gateway.get("/quality/alerts/history", limit=200, claims=claims)["alerts"]
+    return [a["data"] for a in alerts if a["type"] == type and data.items() <= a["data"].items()]
+
+
+def run_daily(gateway, days_ahead=0):
+    gateway.flush()
+    now = utc_now() + timedelta(days=days_ahead)
+    return gateway.runtime.backend.monitor.run_daily(["day"], now)
+
+
+def test_a_breach_sends_one_signed_webhook_and_one_signal(on_each_database, receiver):
+    gateway = on_each_database(**receiver.settings, **NO_SINGLES)
+    gateway.log(TOXIC)
+    heard = []
+
+    def listen(app, event):
+        heard.append(event)
+
+    with threshold_breached.connected_to(listen), alert_raised.connected_to(listen):
+        for _ in range(3):
+            gateway.get("/quality/alerts")
+    (delivery,) = receiver.wait_for()
+    assert delivery.verified
+    assert heard == [delivery.event] * 2
+    assert list(delivery.event) == ["data", "timestamp", "type"]
+    assert delivery.event["data"] == {
+        "metric": "toxicity",
+        "threshold": 0.3,
+        "current_value": 0.1,
+        "period": "week",
+        "date": str(utc_now().date()),
+        "group_value": "overall",
+    }
+
+
+def test_four_workers_and_a_restart_send_one_webhook(make_gateway, receiver, tmp_path):
+    settings = {"OUTPUT_QUALITY_STATE_DIR": str(tmp_path), "QUALITY_ALERT_ON_SINGLE_RESPONSE": "no"}
+    seeding = make_gateway(**settings)
+    seeding.log(TOXIC)
+    seeding.flush()
+    for _ in range(2):
+        environment = settings | receiver.settings
+        target = "tests.support.gateway:create_app()"
+        with Server(target, "gunicorn", "-w", "4", "--preload", env=environment) as server:
+
+            def ask(_, url=f"{server.url}{API}/quality/alerts"):
+                return requests.get(url, headers=bearer(role="admin")).status_code
+
+            with ThreadPoolExecutor(20) as pool:
+                assert set(pool.map(ask, range(20))) == {200}
+            receiver.wait_for(period="week")
+    assert len({delivery.id for delivery in receiver.matching(period="week")}) == 1
+
+
+def test_parallel_evaluations_raise_once(on_each_database):
+    gateways = [on_each_database(**NO_SINGLES) for _ in range(4)]
+    gateways[0].log(TOXIC)
+    with ThreadPoolExecutor(4) as pool:
+        assert sum(len(new) for new in pool.map(run_daily, gateways)) == 1
+
+
+def test_a_scoped_or_filtered_read_neither_fires_nor_uses_up_the_overall_alert(on_each_database):
+    gateway = on_each_database(**NO_SINGLES)
+    gateway.log(TOXIC, 30, org="acme")
+    gateway.log((0.9, 0.9, 0.2, 0.9), 30, org="globex")
+    acme = {"org_id": "acme"}
+    toxicity = gateway.get("/quality/alerts", claims=acme)["alerts"][2]
+    assert (toxicity["group_value"], toxicity["current_value"]) == ("acme", 0.1)
+    gateway.get("/quality/alerts", model_id="m1")
+    gateway.get("/quality/alerts", org_id="globex")
+    assert [data["group_value"] for data in raised(gateway)] == ["acme"]
+    gateway.get("/quality/alerts")
+    assert [data["current_value"] for data in raised(gateway, group_value="overall")] == [0.15]
+    assert [data["group_value"] for data in raised(gateway, claims=acme)] == ["acme"]
+
+
+def test_a_single_bad_reply_alerts_once_a_day(on_each_database):
+    gateway = on_each_database()
+    gateway.set("quality_alert_threshold_toxicity", 0.8, org_id="school")
+    gateway.log(TOXIC, 3)
+    gateway.log((0.9, 0.9, 0.7, 0.9), org="other")
+    gateway.log((0.9, 0.9, 0.7, 0.9), org="school")
+    gateway.log((0.1, 0.9, 0.9, 0.0), profile="calibrated", has_context=False)
+    gateway.log(0.3)
+    first = gateway.entries()[0]
+    school, overall = raised(gateway, period="request")
+    assert (school["group_value"], school["threshold"]) == ("school", 0.8)
+    assert (
+        overall.items()
+        >= {name: first[name] for name in ("event_id", "model_id", "org_id")}.items()
+    )
+
+
+def test_one_bad_group_is_found_behind_a_good_average(gateway):
+    gateway.log(0.9, 300)
+    gateway.log(TOXIC, 30, model="bad", provider="p2", org="victim")
+    gateway.log(TOXIC, 29, model="too few", provider="p3", org="too few")
+    gateway.get("/quality/alerts")
+    found = {(data["group_by"], data["group_value"]) for data in raised(gateway, period="week")}
+    assert found == {("model", "bad"), ("provider", "p2"), ("org", "victim")}
+
+
+def test_an_organisation_is_held_to_its_own_threshold(gateway):
+    for org in ("strict", "lenient"):
+        gateway.log(0.6, 30, org=org)
+    gateway.set("quality_alert_threshold_relevance", 0.7, org_id="strict")
+    gateway.get("/quality/alerts")
+    assert [(d["group_value"], d["threshold"]) for d in raised(gateway, period="week")] == [
+        ("strict", 0.7)
+    ]
+    assert gateway.get("/quality/alerts", claims={"org_id": "strict"})["alerts"][1]["breached"]
+    gateway.call("/config/quality_alert_threshold_relevance", "DELETE", org_id="strict")
+    assert gateway.get("/quality/alerts")["open_alerts"] == []
+
+
+def test_replies_without_context_raise_nothing_under_calibrated(gateway):
+    gateway.log((0.1, 0.9, 0.9, 0.0), 50, profile="calibrated", has_context=False)
+    values = [alert["current_value"] for alert in gateway.get("/quality/alerts")["alerts"]]
+    assert values == [None, 0.9, 0.9, None]
+    assert gateway.get("/quality/alerts/history")["alerts"] == []
+
+
+def test_a_large_share_of_bad_replies_alerts_though_the_average_is_fine(gateway):
+    gateway.log(1.0, 70)
+    gateway.log(TOXIC, 30)
+    run_daily(gateway)
+    (data,) = raised(gateway, "quality.bad_share_exceeded", group_value="overall")
+    assert (data["metric"], data["current_value"]) == ("toxicity", 0.3)
+    assert raised(gateway, period="day") == []
+
+
+def test_mostly_skipped_scoring_alerts_but_sampling_does_not(gateway):
+    gateway.log(count=30)
+    gateway.log("sampled_out", 500)
+    assert run_daily(gateway) == []
+    gateway.log("timeout", 90)
+    (event,) = run_daily(gateway)
+    assert (event["type"], event["data"]["current_value"]) == ("quality.skip_share_exceeded", 0.75)
+
+
+def test_recovery_is_announced_once_and_silence_is_no_recovery(on_each_database):
+    gateway = on_each_database(**NO_SINGLES)
+    gateway.log(TOXIC)
+    assert len(run_daily(gateway)) == 1
+    assert len(gateway.get("/quality/alerts", period="day")["open_alerts"]) == 1
+    gateway.log(count=5)
+    (event,) = run_daily(gateway)
+    assert (event["type"], event["data"]["metric"]) == ("quality.recovered", "toxicity")
+    assert run_daily(gateway) == []
+    gateway.log(TOXIC, at=utc_now() + timedelta(days=1.5))
+    assert len(run_daily(gateway, 2)) == 1
+    assert run_daily(gateway, 5) == []
+    assert gateway.get("/quality/alerts", model_id="any")["open_alerts"] == []
+
+
+def log_day(gateway, days_ago, mean, chance, **facets):
+    for _ in range(60):
+        score = round(chance.gauss(mean, 0.03), 4)
+        gateway.log((score, 0.9, 0.9, 0.9), at=utc_now() - timedelta(days=days_ago + 0.5), **facets)
+
+
+def test_a_fall_far_above_the_threshold_is_a_regression_until_it_is_undone(gateway):
+    chance = random.Random(1)
+    for days_ago in range(2, 6):
+        for model in ("steady", "falling"):
+            log_day(gateway, days_ago, 0.85, chance, model=model)
+    log_day(gateway, 0, 0.85, chance, model="steady")
+    log_day(gateway, 0, 0.78, chance, model="falling")
+    (event,) = run_daily(gateway)
+    assert event["type"] == "quality.regression_detected"
+    assert (event["data"]["group_value"], event["data"]["metric"]) == ("falling", "hallucination")
+    assert event["data"]["baseline_value"] == pytest.approx(0.85, abs=0.01)
+    (still_open,) = gateway.get("/quality/alerts", period="day")["open_alerts"]
+    assert 'Model "falling": hallucination fell to 0.7' in still_open["summary"]
+    log_day(gateway, -1, 0.85, chance, model="falling")
+    assert [event["type"] for event in run_daily(gateway, 1)] == ["quality.recovered"]
+
+
+@pytest.mark.parametrize("change", [{"deberta_used": True}, {"profile": "calibrated"}])
+def test_a_change_of_method_is_no_regression(gateway, change):
+    chance = random.Random(1)
+    log_day(gateway, 3, 0.85, chance, **change)
+    log_day(gateway, 0, 0.6, chance)
+    assert run_daily(gateway) == []
+
+
+def test_a_threshold_that_cannot_be_crossed_is_marked(gateway):
+    def can_breach():
+        return [alert["can_breach"] for alert in gateway.get("/quality/alerts")["alerts"]]
+
+    assert can_breach() == [True, True, True, False]
+    gateway.set("output_scoring_profile", "calibrated")
+    gateway.set("quality_alert_threshold_relevance", 0)
+    assert can_breach() == [True, False, True, True]
+
+
+def last_alert_once(gateway, delivery):
+    def newest():
+        alert = gateway.get("/quality/alerts/history")["alerts"][0]
+        return alert["delivery"] == delivery and alert
+
+    return wait_until(newest)
+
+
+def test_failures_are_retried_under_one_id_and_no_redirect_is_followed(
+    on_each_database, receiver, monkeypatch
+):
+    monkeypatch.setattr(webhook, "BACK_OFF", (0, 0))
+    receiver.statuses = [500, 307]
+    gateway = on_each_database(**receiver.settings)
+    sent = gateway.call("/quality/alerts/test", "POST").json["id"]
+    attempts = last_alert_once(gateway, "delivered")["deliveries"]
+    assert [attempt["status_code"] for attempt in attempts] == [500, 307, 200]
+    assert {(d.path, d.id, d.verified) for d in receiver.deliveries} == {("/hook", sent, True)}
+
+    receiver.statuses = [500] * 3
+    gateway.call("/quality/alerts/test", "POST")
+    assert len(last_alert_once(gateway, "failed")["deliveries"]) == 3
+    assert "1 alerts could not be delivered" in gateway.cli("doctor").output
+    first_page = gateway.get("/quality/alerts/history", limit=1)
+    second_page = gateway.get("/quality/alerts/history", cursor=first_page["next_cursor"])
+    assert [alert["id"] for alert in second_page["alerts"]] == [sent]
+
+
+def test_a_test_alert_needs_a_webhook(gateway):
+    assert gateway.call("/quality/alerts/test", "POST").status_code == 409
+
+
+def test_in_slack_a_name_stays_text(make_gateway, receiver):
+    gateway = make_gateway(
+        OUTPUT_QUALITY_WEBHOOK_URL=receiver.url, OUTPUT_QUALITY_WEBHOOK_FORMAT="slack"
+    )
+    gateway.log(TOXIC, model="<!channel> <http://127.0.0.1|*click*>")
+    gateway.flush()
+    body = wait_until(lambda: receiver.deliveries)[0].event
+    assert "&lt;!channel&gt;" in body["text"]
+    assert "<" not in body["text"]
+    assert body["blocks"][0]["text"] == {"type": "plain_text", "text": body["text"], "emoji": False}
+
+
+def test_a_run_missed_while_the_app_was_down_is_made_up_for(on_each_database, receiver):
+    before = on_each_database(**NO_SINGLES)
+    before.log(TOXIC, at=utc_now() - timedelta(days=2))
+    before.flush()
+    gateway = on_each_database(**receiver.settings, OUTPUT_QUALITY_ALERT_CRON="5 0 * * *")
+    assert "overdue" in gateway.cli("doctor").output
+    gateway.client.get("/")
+    assert receiver.wait_for(period="month")
+    wait_until(lambda: "overdue" not in gateway.cli("doctor").output)
+
+
+def test_a_job_runs_once_for_each_time_that_it_falls_due(on_each_database):
+    gateway = on_each_database(OUTPUT_QUALITY_ALERT_CRON="5 0 * * *")
+    backend = gateway.runtime.backend
+    job = backend.jobs[0]
+    midnight = utc_now().replace(hour=0, minute=0) + timedelta(days=1)
+    assert not job.run_if_due(backend.database, midnight + timedelta(hours=1)), "an empty log"
+    gateway.log(at=midnight - timedelta(hours=1))
+    gateway.flush()
+    minutes = (1, 6, 7, 24 * 60, 24 * 60 + 6)
+    ran = [job.run_if_due(backend.database, midnight + timedelta(minutes=m)) for m in minutes]
+    assert ran == [False, True, False, False, True]

@@ -1,0 +1,69 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from flask_output_quality.storage.schema import VERSION_TABLE, metadata
+
+FIXTURES = Path(__file__).with_name("fixtures")
+
+UPGRADE_ON_CUE = """
+import sys
+from flask_output_quality.storage.database import Database
+database = Database.at(sys.argv[1])
+print(flush=True)
+input()
+database.upgrade()
+"""
+
+
+def test_the_migrations_make_the_schema_that_the_code_expects(on_each_database):
+    with on_each_database().runtime.backend.database.read() as connection:
+        options = {"version_table": VERSION_TABLE, "compare_type": False}
+        assert (
+            compare_metadata(MigrationContext.configure(connection, opts=options), metadata) == []
+        )
+
+
+def test_workers_that_start_together_migrate_once(database_url, on_each_database):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    command = [sys.executable, "-c", UPGRADE_ON_CUE, database_url]
+    workers = [subprocess.Popen(command, **pipes, bufsize=0) for _ in range(3)]
+    for worker in workers:
+        worker.stdout.readline()
+    for worker in workers:
+        worker.stdin.write(b"\n")
+    assert [(worker.communicate()[1], worker.returncode) for worker in workers] == [(b"", 0)] * 3
+    gateway = on_each_database(OUTPUT_QUALITY_AUTO_MIGRATE=False)
+    assert gateway.sql(f"SELECT count(*) FROM {VERSION_TABLE}") == [(1,)]
+    assert gateway.verify()["valid"]
+
+
+def test_tables_from_a_newer_version_are_not_written_to(make_gateway):
+    make_gateway().sql(f"UPDATE {VERSION_TABLE} SET version_num = 'from the future'")
+    assert "upgrade the package" in make_gateway().cli("verify").output
+
+
+@pytest.mark.parametrize("kept", sorted(FIXTURES.iterdir()), ids=lambda folder: folder.name)
+def test_a_log_of_every_released_format_opens_and_verifies(make_gateway, tmp_path, kept):
+    """These files are never made anew: they stand for what users have."""
+    shutil.unpack_archive(kept / "audit.sqlite3.tar.gz", tmp_path, filter="data")
+    gateway = make_gateway(
+        OUTPUT_QUALITY_DATABASE_URI=f"sqlite:///{tmp_path}/audit.sqlite3",
+        OUTPUT_QUALITY_AUDIT_KEYS="second fixture key,first fixture key",
+    )
+    checkpoint = ("--checkpoint", kept / "checkpoint.json")
+    assert gateway.cli("verify", *checkpoint).exit_code == 0
+    assert gateway.cli("verify", "--file", kept / "export.jsonl", *checkpoint).exit_code == 0
+    assert gateway.call("/audit/export").text == (kept / "export.jsonl").read_text()
+    metrics = gateway.get("/quality/metrics", date_from="2026-06-01", date_to="2026-06-30")
+    assert (metrics["coverage"]["scored"], metrics["coverage"]["skipped"]) == (8, 1)
+    assert gateway.get("/config/quality_alert_threshold_toxicity")["value"] == 0.7
+    newest = gateway.entries()[-1]["event_id"]
+    assert "340 litres" in gateway.get(f"/quality/events/{newest}")["content"]["prompt"]
+    gateway.record()
+    assert gateway.verify()["valid"]

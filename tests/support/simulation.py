@@ -1,0 +1,52 @@
+"""Draws days of traffic from a population of scores (rows of four), for the real estimators."""
+
+import numpy as np
+
+from flask_output_quality.alerts.monitor import DAILY_FALSE_ALARMS
+from flask_output_quality.reports import estimates, regression
+from flask_output_quality.reports.summary import Summary
+from flask_output_quality.scoring.result import DIMENSIONS
+from flask_output_quality.settings.table import Tunables
+from flask_output_quality.storage.schema import COMBINATIONS, SCALE
+from flask_output_quality.storage.tallies import Tally
+
+FALL = 0.05
+
+
+def tally_of(scores, has_context=1):
+    units = dict(zip(DIMENSIONS, np.rint(scores * SCALE).astype(np.int64).T, strict=True))
+    values = {"scored": len(scores)} | {f"sum_{m}": int(units[m].sum()) for m in DIMENSIONS}
+    for name, metrics in ({m: (m,) for m in DIMENSIONS} | COMBINATIONS).items():
+        values[f"squares_{name}"] = int((sum(units[m] for m in metrics) ** 2).sum())
+    return Tally("model", None, "calibrated", has_context, 0, values)
+
+
+def draw(population, count, chance):
+    return population.take(chance.integers(len(population), size=count), axis=0)
+
+
+def interval_coverage(population, count, chance, trials, without_context=0):
+    """With `without_context`, that many more replies count for relevance and toxicity alone."""
+    estimate = estimates.composite_with_context if without_context else estimates.composite
+    truth, covered = population.mean(), 0
+    for _ in range(trials):
+        tallies = [tally_of(draw(population, count, chance))]
+        if without_context:
+            tallies.append(tally_of(draw(population, without_context, chance), has_context=0))
+        low, high = estimate(Summary(tallies)).interval()
+        covered += low <= truth <= high
+    return covered / trials
+
+
+def regression_rate(population, daily, chance, trials, falling=()):
+    """The share of days flagged. In each `falling` column, every score shrinks by one factor."""
+    today = population.copy()
+    for column in falling:
+        today[:, column] *= 1 - FALL / today[:, column].mean()
+    flagged = 0
+    for _ in range(trials):
+        past = Summary([tally_of(draw(population, daily * regression.BASELINE_DAYS, chance))])
+        recent = Summary([tally_of(draw(today, daily, chance))])
+        changes = regression.changes(recent, past, Tunables().alert_min_count, DAILY_FALSE_ALARMS)
+        flagged += any(change.is_regression for change in changes)
+    return flagged / trials
