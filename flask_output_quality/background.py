@@ -18,12 +18,13 @@ class Lazy(Generic[T]):
         self._make = make
         self._per_process = per_process
         self._value: T | None = None
-        self._lock = threading.Lock()
+        # Made on first use: gevent may patch `threading` after the app has been imported.
+        self._locks: dict[None, threading.Lock] = {}
         _lazy_values.add(self)
 
     def get(self) -> T:
         if self._value is None:
-            with self._lock:
+            with self._locks.setdefault(None, threading.Lock()):
                 if self._value is None:
                     self._value = self._make()
         return self._value
@@ -38,7 +39,7 @@ class Lazy(Generic[T]):
         return value
 
     def _reset_in_child(self) -> None:
-        self._lock = threading.Lock()
+        self._locks = {}
         if self._per_process:
             self._value = None
 
