@@ -56,8 +56,8 @@ def install(runtime: Runtime) -> None:
     app.register_blueprint(blueprint)
 
     _settle_collisions(runtime)
-    # The host may add routes until its first request.
-    settled = Lazy(lambda: _settle_and_match_again(runtime))
+    # The host may add routes and extensions until its first request.
+    settled = Lazy(lambda: _fit_in(runtime, blueprint))
 
     def on_request(sender: Flask, **_: object) -> None:
         settled.get()
@@ -74,8 +74,11 @@ def _settle_collisions(runtime: Runtime) -> bool:
     return bool(collisions)
 
 
-def _settle_and_match_again(runtime: Runtime) -> bool:
+def _fit_in(runtime: Runtime, blueprint: Blueprint) -> bool:
     with runtime.guard("checking routes"), suppress(HTTPException):
+        # Flask-WTF would refuse our writes. They take no cookies, so nobody can forge one.
+        if exempt := getattr(runtime.app.extensions.get("csrf"), "exempt", None):
+            exempt(blueprint)
         if _settle_collisions(runtime) and (urls := runtime.app.create_url_adapter(request)):
             request.url_rule, arguments = urls.match(return_rule=True)
             request.view_args = dict(arguments)

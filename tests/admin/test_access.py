@@ -5,6 +5,7 @@ import jwt
 import pytest
 from flask import Flask
 from flask_jwt_extended import JWTManager
+from flask_wtf import CSRFProtect
 
 from flask_output_quality.times import utc_now
 from tests.support.gateway import API, bearer, token
@@ -172,3 +173,10 @@ def test_a_wrong_method_gets_our_error_on_our_routes_and_the_hosts_on_its_own(ma
     assert (response.status_code, response.json["error"]) == (405, "method_not_allowed")
     assert gateway.client.get("/v1/chat/completions").text == "the host's"
     assert gateway.client.options(METRICS).data == b""
+
+
+def test_csrf_protection_lets_an_admin_write_and_still_guards_the_host(gateway):
+    CSRFProtect(gateway.app)
+    gateway.set("output_scoring_timeout_ms", 900)
+    assert gateway.client.put("/api/v1/admin/config/output_scoring_timeout_ms").status_code == 401
+    assert gateway.chat().status_code == 400

@@ -4,16 +4,20 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from flask_output_quality.deadline import BudgetExceeded, Deadline
 from flask_output_quality.scoring import OutputScorer
 from flask_output_quality.scoring.result import LOW_SCORE, join_premise
 
-FRAGMENTS = [
-    *" \n.,'’-*?\0\ud800\u0301\u200b\u00ad",
+PARTS_OF_CLAIMS = [
+    *" \n.,'’-",
     *("Dr. ", "Jane ", "Smith", "The ", "May ", "3", "1911", "4.5", ",200", "'s", "n't", ". "),
+]
+FRAGMENTS = [
+    *PARTS_OF_CLAIMS,
+    *"*?\0\ud800\u0301\u200b\u00ad",
     *("idiot", "f**k", "kill you", "İ", "ß", "ﷺ", "½", "仓库", "ｶﾞ", "เปิด", "खुलता", "👍"),
 ]
 texts = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=4), max_size=25).map("".join)
@@ -43,7 +47,8 @@ def test_scores_are_in_range_and_evidence_points_into_the_texts(
 
 
 @seeded
-@given(text=st.lists(st.sampled_from(FRAGMENTS[:7] + FRAGMENTS[13:25]), max_size=25).map("".join))
+@given(text=st.lists(st.sampled_from(PARTS_OF_CLAIMS), max_size=25).map("".join))
+@example(text="Please Don't Walk Here")
 def test_a_copy_of_the_prompt_makes_no_ungrounded_claim(text):
     evidence = standard.score(text, text).evidence
     assert [piece for piece in evidence if piece.dimension == "hallucination"] == []

@@ -15,7 +15,8 @@ _LOWER = f"[{character_class(str.islower)}{MARKS}]"
 _SPACE = "[ \u00a0\u202f]"
 # Patterns begin with their first character, which `re` scans for quickly, and then look back.
 _FIRST_DIGIT = rf"\d(?<!{LETTER}\d)(?<!\d\.\d)(?!(?<=\d,\d)\d\d(?!\d))"
-_END = rf"(?!{LETTER}|(?<=\d)(?:\.\d|,\d{{3}}(?!\d)))"
+# No claim ends inside a word, such as 4.5, 1,200 or Don't.
+_END = rf"(?!{LETTER}|(?<=\d)(?:\.\d|,\d{{3}}(?!\d))|(?<=n)['’]t\b)"
 
 _MONTH = (
     "(?:January|February|March|April|May|June|July|August|September|October|November|December"
@@ -23,7 +24,7 @@ _MONTH = (
 )
 _ORDINAL = "(?:st|nd|rd|th)?"
 _YEAR = rf",?{_SPACE}\d{{4}}"
-_NAME_REST = rf"(?:['’]{_UPPER})?{_LOWER}{LETTER}*+(?:-{_UPPER}{LETTER}++){{0,3}}+"
+_NAME_REST = rf"(?:['’]{_UPPER})?{_LOWER}{LETTER}*+(?:-{_UPPER}{LETTER}++){{0,3}}+{_END}"
 _NAME = _UPPER + _NAME_REST
 _TITLE = (
     "(?:Mr|Mrs|Ms|Mx|Miss|Dr|Doctor|Prof|Professor|Sir|Dame|Lord|Lady|Rev|Sen|Senator|Rep|Gov"
