@@ -68,7 +68,10 @@ def verify_export(
     for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH), ""), start=1):
         if line.strip():
             checker.feed(_read_entry(line, number))
-    return checker.finish()
+    finding = checker.finish()
+    if finding.valid and not finding.entries:  # a failed download must not pass for a sound log
+        raise BadExport("the file holds no entries, so there is nothing to verify")
+    return finding
 
 
 def _read_entry(line: str, number: int) -> Entry:

@@ -7,6 +7,7 @@ from typing import Any
 
 from flask import request
 from marshmallow import ValidationError
+from werkzeug.exceptions import RequestEntityTooLarge
 
 from ..errors import SettingError
 from ..settings.live import EVERYONE, UnknownSetting, check_key
@@ -76,6 +77,8 @@ def _value_in_body() -> object:
     request.max_content_length = MAX_BODY_BYTES
     try:
         return SettingBody().load(json.loads(request.get_data()))["value"]
+    except RequestEntityTooLarge:
+        raise RequestEntityTooLarge(f"the body is over {MAX_BODY_BYTES // 1024} KiB") from None
     except (ValueError, RecursionError, ValidationError):
         message = 'the body must be JSON with a value, such as {"value": "0.7"}'
         raise ApiError(400, "invalid_body", message) from None

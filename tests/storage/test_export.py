@@ -59,6 +59,7 @@ def test_an_export_verifies_without_the_database_however_it_was_saved(lines, ver
         (lambda rows: rows[:4] + rows[3:], "entry 4 was inserted"),
         (lambda rows: [rows[0], rows[2], rows[1], *rows[3:]], "entry 2 is out of order"),
         (lambda rows: [*rows[:5], rows[5][:40]], "line 6 is not an exported entry"),
+        (lambda rows: ["\n"], "the file holds no entries"),
         (lambda rows: ['{"note": 1, ' + rows[0][1:]], "line 1 is not an exported entry"),
     ],
 )
