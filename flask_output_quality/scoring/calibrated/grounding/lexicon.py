@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from ..vectors import unpack_words
 
 Floats = NDArray[np.float32]
-_BLOCK = 256
+# OpenBLAS hands a product larger than this to threads, which then spin on the host's other cores.
+_TERMS_AT_ONCE, _OTHERS_AT_ONCE = 32, 64
 
 
 class Lexicon:
@@ -34,9 +35,11 @@ class Lexicon:
         known = [term for term in terms if term in rows]
         if not known or not (others := [rows[term] for term in among if term in rows]):
             return {}
-        targets = self.vectors[others].T
+        width = min(len(others), _OTHERS_AT_ONCE)
+        others += others[: -len(others) % width]
+        tiles = self.vectors.take(others, 0).reshape(len(others) // width, width, -1)
         cosines: list[float] = []
-        for start in range(0, len(known), _BLOCK):
-            block = self.vectors[[rows[term] for term in known[start : start + _BLOCK]]]
-            cosines += (block @ targets).max(axis=1).tolist()
+        for start in range(0, len(known), _TERMS_AT_ONCE):
+            block = self.vectors.take([rows[t] for t in known[start : start + _TERMS_AT_ONCE]], 0)
+            cosines += (tiles @ block.T).max(axis=(0, 1)).tolist()
         return dict(zip(known, cosines, strict=True))
