@@ -8,7 +8,6 @@ about 30 minutes of one core on NLI, and later ones only judge pairs that have c
 """
 
 import argparse
-import hashlib
 import random
 from importlib.resources import files
 from pathlib import Path
@@ -56,7 +55,7 @@ def main() -> None:
     packaged = Path(str(files(grounding) / "weights.npz"))
     for held_out, arrays in weights.items():
         path = packaged if held_out is None else fold_weights(arguments.cache, held_out)
-        save(path, arrays | second.fit(held_out))
+        np.savez_compressed(path, **arrays, **second.fit(held_out))
     print(f"Wrote {packaged}, {packaged.stat().st_size:,} bytes")
 
 
@@ -68,11 +67,6 @@ def unseen_logits(examples: list[Example], weights: dict) -> np.ndarray:
         features = [with_word_risk(examples[at].comparison, risk) for at in held_out]
         logits[held_out] = Trees(weights[fold], "first").logits(features)
     return logits
-
-
-def save(path: Path, arrays: dict[str, np.ndarray]) -> None:
-    digest = hashlib.blake2b(b"".join(map(np.ndarray.tobytes, arrays.values())), digest_size=4)
-    np.savez_compressed(path, version=np.array(digest.hexdigest()), **arrays)
 
 
 if __name__ == "__main__":

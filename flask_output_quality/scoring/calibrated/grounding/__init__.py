@@ -25,7 +25,6 @@ class GroundingModel:
 
     def __init__(self, weights: Mapping[str, NDArray[Any]] | None = None) -> None:
         weights = weights or read_arrays(__name__, "weights.npz")
-        self.version = str(weights["version"])
         self._lexicon = Lexicon(weights)
         self._first_stage = Trees(weights, "first")
         self._second_stage = Trees(weights, "second")
