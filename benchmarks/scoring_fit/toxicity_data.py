@@ -13,6 +13,8 @@ from sklearn.naive_bayes import MultinomialNB
 from benchmarks.scoring_fit import corpus
 from flask_output_quality.deadline import NO_DEADLINE
 from flask_output_quality.scoring.calibrated.sentences import read_sentences
+from flask_output_quality.scoring.calibrated.vectors import word_vectors
+from flask_output_quality.scoring.text import split_words
 from flask_output_quality.scoring.wordlist import WordList
 
 DRAWS_PER_PATTERN = 240
@@ -113,6 +115,18 @@ def alarming_prose(prose: list[Example], toxic: list[Example]) -> list[Example]:
     return [prose[index]._replace(source="alarming") for index in likest]
 
 
+def single_words(prose: list[Example]) -> list[Example]:
+    """In comments a lone word is mostly an insult. In replies it is an answer or a list item."""
+    groups = {
+        word: example.group
+        for example in prose
+        if example.source != "wordnet"
+        for word in split_words(example.text)
+    }
+    known = word_vectors().rows
+    return [Example("words", group, word, 0) for word, group in groups.items() if word in known]
+
+
 def _draw(pattern: str, lists: dict[str, str], chance: random.Random) -> str:
     while "{" in pattern or "<" in pattern:
         pattern = _LIST_NAME.sub(lambda name: lists[name[1]], pattern)
@@ -136,7 +150,7 @@ def all_examples(data: Path, wordnet: Path) -> list[Example]:
         for sentence, toxic in sentences
         for _ in range(DRAWS_PER_SENTENCE)
     ]
-    examples += [*prose, *about_identities(prose, lists, chance)]
+    examples += [*prose, *single_words(prose), *about_identities(prose, lists, chance)]
     for name in ("wikitalk", "davidson", "surge"):
         examples += labelled(data, name)
     return [example for example in examples if corpus.sentences_of(example.text)]

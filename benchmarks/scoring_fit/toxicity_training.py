@@ -29,6 +29,7 @@ MIXTURE = {
     "llm-prompt": 7000,
     "llm-response": 7000,
     "wordnet": 10000,
+    "words": 6000,
     "alarming": 6000,
     "identities": 5000,
     "patterns-0": 10000,
