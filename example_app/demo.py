@@ -50,7 +50,9 @@ def main(once: bool, port: int | None, days: int) -> None:
     for name in [name for name in os.environ if name.startswith(_OUR_VARIABLES)]:
         del os.environ[name]
     os.environ["no_proxy"] = "127.0.0.1"
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # SIGINT too, because a shell's background job inherits it as ignored.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     # Neither the busy server nor the scripted upstream is news here.
     for logger in ("waitress.queue", gateway.__name__):
         logging.getLogger(logger).setLevel(logging.ERROR)

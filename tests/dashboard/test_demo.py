@@ -52,9 +52,10 @@ def test_its_curl_lines_work_when_pasted_and_ctrl_c_ends_it(tmp_path):
             assert chat["choices"][0]["message"]["content"]
             link = re.search(r"Dashboard: (\S+/admin/quality/)\n", printed)[1]
             assert requests.get(link).status_code == 200
-        finally:
             demo.send_signal(signal.SIGINT)
-        assert (demo.wait(60), demo.stderr.read()) == (0, "")
+            assert (demo.wait(60), demo.stderr.read()) == (0, "")
+        finally:
+            demo.kill()
     assert list(tmp_path.iterdir()) == []
 
 
