@@ -81,8 +81,11 @@ AWKWARD = {
 
 def cpu_seconds(scorer, text):
     started = time.thread_time()
-    scorer.score(text, text + " Ann Moss")
-    return time.thread_time() - started
+    # A short prompt that states nothing would skip the claim checks that a long one pays for.
+    scores = scorer.score(f"Ann Lee is here. {text}", f"{text} Ann Moss")
+    spent = time.thread_time() - started
+    assert scores.has_context
+    return spent
 
 
 @pytest.mark.parametrize("make", AWKWARD.values(), ids=AWKWARD)
