@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from flask_output_quality.times import utc_now
+from tests.support.gateway import token
 
 MARKUP = '<img src=x onerror="document.title=1">&amp;<b>m</b>'
 CONTEXT = "🚀 𝒯anks are blue. The tank holds 340 litres. It was installed by the owner."
@@ -98,6 +99,26 @@ def test_charts_give_values_and_lead_to_replies_by_pointer_and_keyboard(gateway,
     assert query_of(tab) == wanted
     tab.page.get_by_role("button", name="Show more").click()
     expect(models).to_have_count(30)
+
+
+def test_charts_are_drawn_when_the_filters_load_after_the_figures(two_models, visit):
+    tab = visit(two_models.app, "?view=compare&by=provider")
+    held = []
+    tab.page.route("**/quality/metrics?*", lambda route: held.append(route))
+    with (
+        tab.page.expect_event("requestfinished", lambda request: "/timeseries" in request.url),
+        tab.page.expect_event("requestfinished", lambda request: "/distribution" in request.url),
+    ):
+        tab.paste(token(role="admin"))
+    # The charts now exist outside the page, while the browser goes on drawing frames.
+    for _ in range(10):
+        tab.page.evaluate("new Promise(requestAnimationFrame)")
+    expect(tab.page.get_by_role("status")).to_have_text("Loading…")
+    for route in held:
+        route.continue_()
+
+    expect(tab.page.locator("#trend-relevance .line")).to_have_count(2)
+    expect(tab.page.locator("#distribution-0 .baseline")).to_have_count(1)
 
 
 def test_a_span_after_emoji_is_marked_beside_its_passage_and_markup_stays_text(make_gateway, visit):

@@ -85,8 +85,11 @@ export function plot(chart) {
   }, canvas, tooltip);
 
   area = measure(chart, 600);
-  const observer = new ResizeObserver(([{ contentRect }]) =>
-    container.isConnected ? redraw(contentRect.width) : observer.disconnect());
+  const observer = new ResizeObserver(([{ contentRect }]) => {
+    if (container.isConnected) redraw(contentRect.width);
+    // Outside the page, a drawn chart has been replaced, but an empty one is still to be shown.
+    else if (canvas.hasChildNodes()) observer.disconnect();
+  });
   observer.observe(container);
   return container;
 }
