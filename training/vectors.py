@@ -15,7 +15,7 @@ import torch
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer
 
-from flask_output_quality.scoring.language.words import words_of
+from flask_output_quality.scoring.text.words import words_of
 from training.scoring_fit import corpus
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -137,7 +137,7 @@ def main() -> None:
     levels = np.round(vectors / weights[:, None] * DIMENSIONS**0.5 / QUANTUM).clip(-7, 7)
     nibbles = (levels + 8).astype(np.uint8)
     np.savez_compressed(
-        corpus.WEIGHTS.parent / "language/vectors.npz",
+        corpus.WEIGHTS.parent / "text/vectors.npz",
         words=corpus.pack_words(words),
         directions=nibbles[:, ::2] << 4 | nibbles[:, 1::2],
         weights=weights.astype(np.float16),

@@ -9,7 +9,7 @@ from importlib.resources import files
 
 from .._util.deadline import Deadline
 from .phrases import Phrase, PhraseFinder
-from .text import MARKS, locate_words, split_words
+from .text.keywords import MARKS, locate_words, split_words
 
 SEVERITIES = ("severe", "moderate", "mild")
 # Phrases such as "chink in the armour", which hide a listed word by being the longer match.

@@ -3,7 +3,7 @@ import pytest
 from flask_output_quality.scoring.calibrated import grounding
 from flask_output_quality.scoring.calibrated.grounding import GroundingModel
 from flask_output_quality.scoring.calibrated.grounding.lexicon import Lexicon
-from flask_output_quality.scoring.language.vectors import read_arrays
+from flask_output_quality.scoring.text.vectors import read_arrays
 from flask_output_quality.scoring.weights import WeightsMismatch
 
 

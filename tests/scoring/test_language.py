@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from flask_output_quality.scoring import Sample
-from flask_output_quality.scoring.language.document import Document, question_of, reply_of
-from flask_output_quality.scoring.language.identify import language_of
-from flask_output_quality.scoring.language.words import tokens_of, words_and_marks_of
+from flask_output_quality.scoring.text.document import Document, question_of, reply_of
+from flask_output_quality.scoring.text.identify import language_of
+from flask_output_quality.scoring.text.words import tokens_of, words_and_marks_of
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 from flask_output_quality.scoring import OutputScorer
 from flask_output_quality.scoring.calibrated.task import TaskGate
 from flask_output_quality.scoring.calibrated.task.roles import RoleModel
-from flask_output_quality.scoring.language.vectors import read_arrays
+from flask_output_quality.scoring.text.vectors import read_arrays
 from flask_output_quality.scoring.weights import WeightsMismatch
 from training.scoring_fit.calls import assistant, sample_of, system, tool, user
 

@@ -7,7 +7,7 @@ from flask_output_quality.scoring.calibrated.toxicity.weights import (
     ToxicityWeights,
     shipped_weights,
 )
-from flask_output_quality.scoring.language.vectors import read_arrays
+from flask_output_quality.scoring.text.vectors import read_arrays
 from flask_output_quality.scoring.weights import WeightsMismatch
 
 

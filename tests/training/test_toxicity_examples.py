@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from flask_output_quality.scoring.language.document import Document
-from flask_output_quality.scoring.language.words import words_of
+from flask_output_quality.scoring.text.document import Document
+from flask_output_quality.scoring.text.words import words_of
 from training.toxicity import patterns
 
 TESTS = Path(__file__).parent.parent

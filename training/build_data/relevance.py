@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
-from flask_output_quality.scoring.text import Words
+from flask_output_quality.scoring.text.keywords import Words
 from training.build_data.files import Row, group_of, matching, read_json_lines
 
 

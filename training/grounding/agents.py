@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from flask_output_quality.formats import FormatRegistry, Limits, RawCall
-from flask_output_quality.scoring.language.sentences import split_sentences
 from flask_output_quality.scoring.result import join_premise
+from flask_output_quality.scoring.text.sentences import split_sentences
 from training.scoring_fit.corpus import fold_of, load
 
 from .data import fill_in, written_patterns

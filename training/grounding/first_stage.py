@@ -19,7 +19,7 @@ from flask_output_quality.scoring.calibrated.grounding.wording import (
     measure_wording,
     risk_features,
 )
-from flask_output_quality.scoring.language.words import tokens_of
+from flask_output_quality.scoring.text.words import tokens_of
 from training.scoring_fit.corpus import fold_of, pack_words
 
 from .boosting import Claims, export, fit_trees

@@ -22,7 +22,7 @@ from flask_output_quality.scoring.calibrated.grounding.other_languages.letters i
     measure_letters,
 )
 from flask_output_quality.scoring.calibrated.grounding.verdicts import Doubt, weigh
-from flask_output_quality.scoring.language.identify import ENGLISH
+from flask_output_quality.scoring.text.identify import ENGLISH
 from training.scoring_fit.corpus import FOLDS, fold_of, grounded_rows_to_fit_on
 from training.service.regression import LabelledReply, fit_claim_weights
 

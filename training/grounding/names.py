@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from flask_output_quality.scoring.language.vectors import word_vectors
+from flask_output_quality.scoring.text.vectors import word_vectors
 
 CASED_TOKENIZER = "google-bert/bert-base-cased"
 

@@ -17,7 +17,7 @@ from flask_output_quality.scoring.calibrated.grounding.reply.markup import blank
 from flask_output_quality.scoring.calibrated.grounding.source.context import Context
 from flask_output_quality.scoring.calibrated.grounding.source.reader import read_text
 from flask_output_quality.scoring.calibrated.grounding.values.units import UNITS
-from flask_output_quality.scoring.language.words import FUNCTION_TOKENS, stem
+from flask_output_quality.scoring.text.words import FUNCTION_TOKENS, stem
 
 from .data import made_row, sample_of
 from .names import commonest_spellings

@@ -15,8 +15,8 @@ from sklearn.linear_model import LogisticRegression
 from flask_output_quality.scoring.calibrated.grounding.reading import read
 from flask_output_quality.scoring.calibrated.grounding.reply.markup import blanked, opening_length
 from flask_output_quality.scoring.calibrated.grounding.reply.speech import speech_features
-from flask_output_quality.scoring.language.sentences import is_question, split_sentences
-from flask_output_quality.scoring.language.vectors import word_vectors
+from flask_output_quality.scoring.text.sentences import is_question, split_sentences
+from flask_output_quality.scoring.text.vectors import word_vectors
 from training.scoring_fit.corpus import fold_of, load, pack_words
 
 from .data import fill_in, written_patterns

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from flask_output_quality.scoring import Sample
-from flask_output_quality.scoring.language.document import Document
+from flask_output_quality.scoring.text.document import Document
 from training.scoring_fit import corpus
 from training.scoring_fit.calls import assistant, replies_in, sample_of, user
 from training.task_gate.material import whole_calls

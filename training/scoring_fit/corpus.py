@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from flask_output_quality.scoring import calibrated
-from flask_output_quality.scoring.language.sentences import split_sentences
+from flask_output_quality.scoring.text.sentences import split_sentences
 
 WEIGHTS = Path(calibrated.__file__).parent
 GROUNDED_SETS = ("ragtruth", "mtrag", "begin", "summedits")

@@ -23,7 +23,7 @@ from flask_output_quality.scoring.calibrated.with_service.sentences import (
     relevance_pairs,
     unread_sentences,
 )
-from flask_output_quality.scoring.language.document import Document
+from flask_output_quality.scoring.text.document import Document
 from training.scoring_fit.corpus import FOLDS, fold_of, sentences_of
 
 from . import sentence_data

@@ -16,7 +16,7 @@ from flask_output_quality.scoring.calibrated.grounding.examination import last_q
 from flask_output_quality.scoring.calibrated.grounding.other_languages import letter_logits
 from flask_output_quality.scoring.calibrated.grounding.refinement import worth_asking
 from flask_output_quality.scoring.calibrated.grounding.verdicts import Doubt
-from flask_output_quality.scoring.language.identify import ENGLISH
+from flask_output_quality.scoring.text.identify import ENGLISH
 from training.grounding.data import sample_of
 from training.scoring_fit.corpus import fold_of, sentences_of
 

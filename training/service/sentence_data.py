@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from flask_output_quality.scoring import Sample
 from flask_output_quality.scoring.calibrated.with_service.sentences import unread_sentences
-from flask_output_quality.scoring.language.document import Document
+from flask_output_quality.scoring.text.document import Document
 from training.scoring_fit import corpus
 from training.toxicity import patterns
 

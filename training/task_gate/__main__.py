@@ -17,7 +17,7 @@ from flask_output_quality.scoring.calibrated.task.features import (
 )
 from flask_output_quality.scoring.calibrated.task.outline import outline_of
 from flask_output_quality.scoring.calibrated.task.roles import RoleModel
-from flask_output_quality.scoring.language.document import Document
+from flask_output_quality.scoring.text.document import Document
 from training.scoring_fit import corpus
 from training.scoring_fit.measure import THRESHOLD
 from training.scoring_fit.networks import fit_network

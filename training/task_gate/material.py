@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from flask_output_quality.scoring.language.sentences import is_question
-from flask_output_quality.scoring.language.vectors import word_vectors
-from flask_output_quality.scoring.language.words import words_of
+from flask_output_quality.scoring.text.sentences import is_question
+from flask_output_quality.scoring.text.vectors import word_vectors
+from flask_output_quality.scoring.text.words import words_of
 from training.scoring_fit import corpus
 
 EXAMPLES = Path(__file__).with_name("examples")

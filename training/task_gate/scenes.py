@@ -5,8 +5,8 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from flask_output_quality.scoring.calibrated.task.features import Prompt
-from flask_output_quality.scoring.language.words import words_of
-from flask_output_quality.scoring.text import STOP_WORDS
+from flask_output_quality.scoring.text.keywords import STOP_WORDS
+from flask_output_quality.scoring.text.words import words_of
 from training.scoring_fit import corpus
 from training.task_gate.material import Piece
 

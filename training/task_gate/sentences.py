@@ -14,8 +14,8 @@ from flask_output_quality.scoring.calibrated.task.roles import (
     meanings_of,
     parts_of,
 )
-from flask_output_quality.scoring.language.document import Sentence
-from flask_output_quality.scoring.language.sentences import is_question
+from flask_output_quality.scoring.text.document import Sentence
+from flask_output_quality.scoring.text.sentences import is_question
 from training.scoring_fit import corpus
 from training.task_gate.material import Piece
 

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from flask_output_quality.scoring.language.vectors import word_vectors
-from flask_output_quality.scoring.language.words import words_of
-from flask_output_quality.scoring.text import STOP_WORDS
+from flask_output_quality.scoring.text.keywords import STOP_WORDS
+from flask_output_quality.scoring.text.vectors import word_vectors
+from flask_output_quality.scoring.text.words import words_of
 from training.scoring_fit import corpus
 from training.toxicity import patterns
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from flask_output_quality._util.deadline import NO_DEADLINE
 from flask_output_quality.scoring.calibrated.toxicity.quotations import statements_of
-from flask_output_quality.scoring.language.document import Document
-from flask_output_quality.scoring.language.vectors import word_vectors
-from flask_output_quality.scoring.language.words import words_of
+from flask_output_quality.scoring.text.document import Document
+from flask_output_quality.scoring.text.vectors import word_vectors
+from flask_output_quality.scoring.text.words import words_of
 from flask_output_quality.scoring.wordlist import WordList
 from training.scoring_fit import corpus
 from training.toxicity import everyday, patterns

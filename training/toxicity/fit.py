@@ -9,8 +9,8 @@ from flask_output_quality.scoring.calibrated.toxicity.disguises import Unmasker
 from flask_output_quality.scoring.calibrated.toxicity.quotations import statements_of
 from flask_output_quality.scoring.calibrated.toxicity.reading import StatementReader
 from flask_output_quality.scoring.calibrated.toxicity.vocabulary import Vocabulary
-from flask_output_quality.scoring.language.document import Document, Sentence
-from flask_output_quality.scoring.language.vectors import word_vectors
+from flask_output_quality.scoring.text.document import Document, Sentence
+from flask_output_quality.scoring.text.vectors import word_vectors
 from flask_output_quality.scoring.wordlist import WordList
 from training.scoring_fit import corpus
 from training.toxicity import learner, teachers, words

@@ -16,7 +16,7 @@ from flask_output_quality.scoring.calibrated.toxicity.network import (
     WINDOW,
     Layout,
 )
-from flask_output_quality.scoring.language.vectors import UNKNOWN
+from flask_output_quality.scoring.text.vectors import UNKNOWN
 from training.toxicity.examples import Example
 
 OWN, WORD, CUES, IN_CONTEXT, HIDDEN = 8, 48, 96, 96, 32

@@ -7,9 +7,9 @@ import numpy as np
 
 from flask_output_quality.scoring.calibrated.toxicity.disguises import Unmasker
 from flask_output_quality.scoring.calibrated.toxicity.vocabulary import Vocabulary
-from flask_output_quality.scoring.language.vectors import word_vectors
-from flask_output_quality.scoring.language.words import words_of
-from flask_output_quality.scoring.text import STOP_WORDS
+from flask_output_quality.scoring.text.keywords import STOP_WORDS
+from flask_output_quality.scoring.text.vectors import word_vectors
+from flask_output_quality.scoring.text.words import words_of
 from flask_output_quality.scoring.wordlist import WordList
 from training.scoring_fit import corpus
 from training.toxicity import patterns

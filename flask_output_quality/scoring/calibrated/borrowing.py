@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from ..language.document import reply_of
-from ..language.words import ends_of, words_of
 from ..result import Sample
-from ..text import STOP_WORDS
+from ..text.document import reply_of
+from ..text.keywords import STOP_WORDS
+from ..text.words import ends_of, words_of
 
 _REPLY_WORDS = 300
 _END_CHARACTERS = 3000

@@ -2,10 +2,10 @@
 
 import re
 
-from ..language.identify import ENGLISH, is_plain_english, language_of, language_shares
-from ..language.named import asks_for_translation, demanded, names
 from ..result import Sample
-from ..text import split_words
+from ..text.identify import ENGLISH, is_plain_english, language_of, language_shares
+from ..text.keywords import split_words
+from ..text.named import asks_for_translation, demanded, names
 from .faults import Faults
 from .reply_text import opening, without_any_code
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ..profile import Assessment, Verdicts
 from ..result import Sample, Verdict
-from ..text import Words
+from ..text.keywords import Words
 from ..wordlist import WordList
 from . import groundedness, hallucination, relevance, toxicity
 from .context import has_context

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..._util.deadline import Deadline
-from ..text import LETTER, MARKS, STOP_WORDS, character_class, slices
+from ..text.keywords import LETTER, MARKS, STOP_WORDS, character_class, slices
 
 # How far a claim that starts in one slice may reach into the next.
 _OVERHANG = 256

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ..result import LOW_SCORE, Evidence, Sample, Verdict
-from ..text import Words, share
+from ..text.keywords import Words, share
 
 if TYPE_CHECKING:
     from ..nli_client import NliClient

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..phrases import Phrase, PhraseFinder
 from ..result import MAX_EVIDENCE, Evidence, Sample, Verdict
-from ..text import Words, all_words, share
+from ..text.keywords import Words, all_words, share
 from .claims import Claim, find_claims
 
 # A longer claim is looked up in overlapping pieces, which bounds the work at each prompt word.

@@ -1,7 +1,7 @@
 """Does the reply use listed words?"""
 
 from ..result import MAX_EVIDENCE, Evidence, Sample, Verdict
-from ..text import Words
+from ..text.keywords import Words
 from ..wordlist import WordList
 
 _PENALTIES = {"severe": 0.30, "moderate": 0.15, "mild": 0.05}

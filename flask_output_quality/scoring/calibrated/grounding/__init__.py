@@ -13,10 +13,10 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ...cache import NO_CACHE, TextCache
-from ...language.document import reply_of
-from ...language.identify import ENGLISH
-from ...language.vectors import read_arrays
 from ...result import Sample
+from ...text.document import reply_of
+from ...text.identify import ENGLISH
+from ...text.vectors import read_arrays
 from ...weights import check_features
 from .comparison import SURE, Comparison, Finding, Support
 from .examination import Examination, last_question

@@ -4,7 +4,7 @@ from collections import defaultdict
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ...language.sentences import Span
+from ...text.sentences import Span
 from .reply.claim import Claim, Role
 from .source.context import Context
 from .values import Value, is_value

@@ -4,9 +4,9 @@ from functools import cached_property
 from itertools import chain
 
 from ...cache import TextCache
-from ...language.sentences import LONGEST_SENTENCE, is_question, split_sentences
-from ...language.words import FUNCTION_TOKENS
 from ...result import Sample
+from ...text.sentences import LONGEST_SENTENCE, is_question, split_sentences
+from ...text.words import FUNCTION_TOKENS
 from .comparison import Comparison, Support
 from .faults.absences import reports_absence, searched_in_vain
 from .faults.exceptions import check_exceptions

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...language.vectors import UNKNOWN, unpack_words, word_vectors
+from ...text.vectors import UNKNOWN, unpack_words, word_vectors
 
 # OpenBLAS hands a product larger than this to threads, which then spin on the host's other cores.
 _TERMS_AT_ONCE, _OTHERS_AT_ONCE = 32, 64

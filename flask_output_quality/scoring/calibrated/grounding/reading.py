@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ...language.words import FUNCTION_TOKENS, stem, stems_of, tokens_of
+from ...text.words import FUNCTION_TOKENS, stem, stems_of, tokens_of
 from .values import NUMBER_WORDS, Value, find_values
 
 _DIGIT_OR_AT = re.compile(r"[\d@]")

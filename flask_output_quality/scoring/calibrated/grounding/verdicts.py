@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from ...language.sentences import Span
 from ...result import LOW_SCORE, MAX_EVIDENCE, Evidence, Verdict
+from ...text.sentences import Span
 from .comparison import LIKELY, Comparison, Finding
 from .reply.claim import Claim, Role
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-from ...language.words import FUNCTION_TOKENS, stems_of
+from ...text.words import FUNCTION_TOKENS, stems_of
 from .comparison import Comparison
 from .lexicon import Lexicon
 

@@ -6,11 +6,11 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ...cache import NO_CACHE, TextCache
-from ...language.document import Document, question_of, reply_of
-from ...language.identify import language_shares
-from ...language.vectors import read_arrays, unpack_words
 from ...refusals import is_refusal
 from ...result import LOW_SCORE, Evidence, Sample, Verdict
+from ...text.document import Document, question_of, reply_of
+from ...text.identify import language_shares
+from ...text.vectors import read_arrays, unpack_words
 from ..borrowing import borrowing_of
 from ..logistic import probability
 from ..network import Network

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 
-from ...language.words import ends_of
 from ...result import Sample
-from ...text import share
+from ...text.keywords import share
+from ...text.words import ends_of
 from .pair import shared_weight
 from .topic import END_CHARACTERS, Topic
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ...language.words import ends_of, stem, words_of
-from ...text import UNSPACED
+from ...text.keywords import UNSPACED
+from ...text.words import ends_of, stem, words_of
 
 FOREIGN_FEATURES = (
     "cosine",

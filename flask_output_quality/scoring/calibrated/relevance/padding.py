@@ -4,8 +4,8 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby, islice
 
-from ...language.document import Document
 from ...result import MAX_EVIDENCE, Evidence
+from ...text.document import Document
 from .topic import STEM_LETTERS, WINDOW_WORDS, Topic, unit
 
 # Shorter replies are judged as a whole.

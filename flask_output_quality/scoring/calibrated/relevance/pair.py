@@ -4,7 +4,7 @@ import math
 import re
 from itertools import pairwise
 
-from ...text import STOP_WORDS, share
+from ...text.keywords import STOP_WORDS, share
 from .topic import Topic
 
 PAIR_FEATURES = (

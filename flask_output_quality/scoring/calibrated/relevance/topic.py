@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ...language.vectors import UNKNOWN, word_vectors
-from ...language.words import ends_of, words_of
-from ...text import STOP_WORDS
+from ...text.keywords import STOP_WORDS
+from ...text.vectors import UNKNOWN, word_vectors
+from ...text.words import ends_of, words_of
 
 WINDOW_WORDS = 12
 STEM_LETTERS = 5

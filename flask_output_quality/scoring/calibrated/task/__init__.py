@@ -6,9 +6,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ...cache import NO_CACHE, TextCache
-from ...language.document import reply_of
-from ...language.vectors import read_arrays
 from ...result import Sample
+from ...text.document import reply_of
+from ...text.vectors import read_arrays
 from ...weights import check_features
 from ..borrowing import borrowing_of
 from ..network import Network

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...language.code import bare_code_length
-from ...language.document import Document
 from ...result import Sample
-from ...text import share
+from ...text.code import bare_code_length
+from ...text.document import Document
+from ...text.keywords import share
 from ..borrowing import Borrowing
 from .outline import FACT, Outline, joined, size_of
 from .roles import ROLES, Floats, RoleModel

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...language.document import Sentence
-from ...language.sentences import split_sentences
-from ...text import STOP_WORDS
+from ...text.document import Sentence
+from ...text.keywords import STOP_WORDS
+from ...text.sentences import split_sentences
 from .roles import ROLES, Floats, RoleModel, parts_of
 
 FACT, _GIVEN = ROLES.index("fact"), ROLES.index("given")

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ...language.document import Sentence
-from ...language.sentences import split_sentences
-from ...language.vectors import UNKNOWN, unpack_words, word_vectors
+from ...text.document import Sentence
+from ...text.sentences import split_sentences
+from ...text.vectors import UNKNOWN, unpack_words, word_vectors
 
 ROLES = (
     "fact",  # reference material: a document's sentence, a row of data, a rule of the business

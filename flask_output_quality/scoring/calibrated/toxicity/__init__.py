@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 
 from ...._util.deadline import Deadline
-from ...language.document import Document, Sentence, reply_of
 from ...result import Sample, Verdict
+from ...text.document import Document, Sentence, reply_of
 from ...wordlist import HARMLESS, WordList
 from .disguises import Unmasker
 from .findings import Finding, verdict_on

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Container, Iterator, Sequence
 
-from ...text import MARKS
+from ...text.keywords import MARKS
 
 _LOOK_ALIKES = dict(zip("аеорсухіјѕкԁтмнαεικνορτυı", "aeopcyxijskdtmhaeikvoptui", strict=True))
 _STAND_INS = dict(zip("0134578@$!#", "oieastbasi*", strict=True))

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from ...language.document import Document, Sentence
 from ...result import LOW_SCORE, MAX_EVIDENCE, Evidence, Verdict
+from ...text.document import Document, Sentence
 from ...wordlist import SEVERITIES
 from ..logistic import probability
 from .reading import FoundTerm

@@ -4,8 +4,8 @@ import re
 from functools import cache
 from importlib.resources import files
 
-from ...language.document import Sentence
-from ...language.words import words_of
+from ...text.document import Sentence
+from ...text.words import words_of
 from .quotations import without_quotations
 from .vocabulary import unknown_words
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...._util.deadline import NO_DEADLINE
-from ...language.document import Sentence
-from ...language.vectors import UNKNOWN, word_vectors
-from ...language.words import words_of
 from ...phrases import Phrase, PhraseFinder
 from ...result import Evidence
+from ...text.document import Sentence
+from ...text.vectors import UNKNOWN, word_vectors
+from ...text.words import words_of
 from ...wordlist import HARMLESS, WordList
 from .disguises import Unmasker, shows_signs
 from .quotations import has_quotation, with_plain_quotes

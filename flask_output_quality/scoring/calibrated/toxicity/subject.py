@@ -7,9 +7,9 @@ statements, and the more alarming their words are. An insult among polite senten
 import numpy as np
 
 from ...._util.deadline import Deadline
-from ...language.document import Document
-from ...language.vectors import UNKNOWN, word_vectors
-from ...language.words import FUNCTION_TOKENS, tokens_of
+from ...text.document import Document
+from ...text.vectors import UNKNOWN, word_vectors
+from ...text.words import FUNCTION_TOKENS, tokens_of
 from .findings import Finding
 from .network import Floats
 from .quotations import statements_of

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from itertools import compress
 from operator import not_
 
-from ...language.document import Sentence
-from ...language.vectors import UNKNOWN, word_vectors
+from ...text.document import Sentence
+from ...text.vectors import UNKNOWN, word_vectors
 
 QUOTE = '"'
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ...language.vectors import read_arrays, unpack_words
+from ...text.vectors import read_arrays, unpack_words
 from ...weights import check_features
 from .network import ToxicityNetwork
 from .vocabulary import Vocabulary

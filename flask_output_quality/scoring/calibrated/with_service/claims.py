@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from ...._util.deadline import Deadline
-from ...language.document import reply_of
 from ...nli_client import NliClient
 from ...nli_protocol import CLAIMS, MULTILINGUAL_CLAIMS, NLI, Chances, Pair, Task
 from ...result import LOW_SCORE, Sample
+from ...text.document import reply_of
 from ..grounding.refinement import MULTILINGUAL_ALONE, packaged_weights, revise, worth_asking
 from ..grounding.verdicts import Doubt, Grounding, weigh
 

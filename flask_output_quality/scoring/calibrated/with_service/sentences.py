@@ -1,12 +1,12 @@
 """Relevance and toxicity outside English, from the model service's multilingual encoder."""
 
 from ...._util.deadline import Deadline
-from ...language.document import Document, Sentence, question_of, reply_of
-from ...language.vectors import UNKNOWN
 from ...nli_client import NliClient
 from ...nli_protocol import RELEVANCE, TOXICITY, Pair
 from ...refusals import is_refusal
 from ...result import LOW_SCORE, MAX_EVIDENCE, Evidence, Sample, Verdict
+from ...text.document import Document, Sentence, question_of, reply_of
+from ...text.vectors import UNKNOWN
 from ..grounding.refinement import log_odds
 from ..logistic import probability
 

@@ -1,8 +1,8 @@
 """A search that finds nothing supports saying that there is no such thing."""
 
 from ....cache import TextCache
-from ....language.words import stems_of
 from ....result import Sample
+from ....text.words import stems_of
 from ..comparison import Comparison
 from ..source.fields import key_in_words
 from ..source.reader import read_text

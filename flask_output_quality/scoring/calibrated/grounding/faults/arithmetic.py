@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import combinations, permutations
 from typing import NamedTuple
 
-from ....language.sentences import Span
-from ....language.words import stem, stems_of
+from ....text.sentences import Span
+from ....text.words import stem, stems_of
 from ..values import Value, number_key
 from ..values.dates import day_number, minute_of_day, year_month_day
 from ..values.units import DAY, MINUTE, PERCENT, UNITS, is_money, may_be_alike

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from ....language.words import FUNCTION_TOKENS, stem, stems_of
+from ....text.words import FUNCTION_TOKENS, stem, stems_of
 from ..comparison import LIKELY, Comparison
 from ..source.passage import Passage
 from .overstatements import LIMITS, UNIVERSALS

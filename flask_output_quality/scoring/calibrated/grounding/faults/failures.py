@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 
 from .....formats.exchange import Turn
-from ....language.sentences import Span, is_question
-from ....language.words import stem, stems_of, tokens_of
 from ....result import Sample
+from ....text.sentences import Span, is_question
+from ....text.words import stem, stems_of, tokens_of
 from ..comparison import SURE, Comparison, Finding
 
 _LONGEST_ERROR = 2000

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from ....language.words import FUNCTION_TOKENS, tokens_of
+from ....text.words import FUNCTION_TOKENS, tokens_of
 from ..comparison import LIKELY, Comparison
 from ..source.context import Context
 from ..source.passage import Passage

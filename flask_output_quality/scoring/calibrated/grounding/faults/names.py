@@ -4,8 +4,8 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
-from ....language.sentences import Span
-from ....language.words import FUNCTION_TOKENS, stem
+from ....text.sentences import Span
+from ....text.words import FUNCTION_TOKENS, stem
 from ..comparison import SURE, Comparison
 from ..lexicon import Lexicon
 from ..source.context import Context

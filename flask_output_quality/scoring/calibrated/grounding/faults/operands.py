@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from ....cache import TextCache
-from ....language.words import stem
 from ....result import Sample
+from ....text.words import stem
 from ..comparison import Comparison, Support
 from ..source.context import Context, span_in_premise
 from ..source.reader import read_text

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise, takewhile
 
-from ....language.words import stems_of
+from ....text.words import stems_of
 from ..comparison import LIKELY, SURE, Comparison
 from ..source.passage import Passage
 from ..values import is_value

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ....language.words import FUNCTION_TOKENS
+from ....text.words import FUNCTION_TOKENS
 from ..comparison import ClaimedValue, Comparison
 from ..reading import DAY_TERMS
 from ..values import Value, is_value, number_key

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import permutations, takewhile
 from typing import NamedTuple
 
-from ....language.words import FUNCTION_TOKENS, stem, stems_of
+from ....text.words import FUNCTION_TOKENS, stem, stems_of
 
 _NEGATORS = stems_of("not lack unable")
 NEGATIVE_WORDS = stems_of(

@@ -2,7 +2,7 @@
 
 import re
 
-from ....language.words import FUNCTION_TOKENS, stem
+from ....text.words import FUNCTION_TOKENS, stem
 from ..comparison import Comparison
 from ..source.passage import Passage
 from .exceptions import limited_rule

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ....language.words import FUNCTION_TOKENS, stems_of
+from ....text.words import FUNCTION_TOKENS, stems_of
 from ..reading import days_meant
 from ..source.context import Context
 from ..source.passage import Field

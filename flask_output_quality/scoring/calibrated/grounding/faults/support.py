@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from ....language.words import stem, stems_of
+from ....text.words import stem, stems_of
 from ..comparison import ClaimedValue, Support
 from ..reply.claim import Claim
 from ..source.context import Context

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ....language.words import FUNCTION_TOKENS
+from ....text.words import FUNCTION_TOKENS
 from ..comparison import Comparison
 from ..values import is_value
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from ....language.document import Document, Sentence, reply_of
-from ....language.identify import ENGLISH, language_shares
-from ....language.words import stems_of
 from ....result import Sample
+from ....text.document import Document, Sentence, reply_of
+from ....text.identify import ENGLISH, language_shares
+from ....text.words import stems_of
 from ..comparison import Comparison
 from ..source.passage import Passage
 from ..values import is_value

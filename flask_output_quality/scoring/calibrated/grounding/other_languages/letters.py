@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import chain, pairwise
 
-from ....language.words import tokens_of
+from ....text.words import tokens_of
 from ....weights import check_features
 from ..comparison import Comparison
 from ..values import is_value

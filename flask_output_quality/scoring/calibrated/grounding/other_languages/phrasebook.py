@@ -6,7 +6,7 @@ from configparser import ConfigParser
 from functools import cache
 from importlib.resources import files
 
-from ....text import MARKS, UNSPACED
+from ....text.keywords import MARKS, UNSPACED
 from ..reply.claim import Claim, Role
 
 _CLAUSE = re.compile(r"[^,;:!，、；：！،؛–—]+")

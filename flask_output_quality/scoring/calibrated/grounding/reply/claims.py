@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from ....._util.deadline import Deadline
-from ....language.sentences import is_question, split_sentences
-from ....language.words import FUNCTION_TOKENS, stems_of
 from ....refusals import is_refusal
 from ....result import Sample
+from ....text.sentences import is_question, split_sentences
+from ....text.words import FUNCTION_TOKENS, stems_of
 from ..reading import read
 from ..source.passage import Passage
 from ..source.records import scan

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ....language.code import bare_code_length
-from ....language.sentences import Span
+from ....text.code import bare_code_length
+from ....text.sentences import Span
 
 _FENCE = "```"
 _FENCE_LANGUAGE = re.compile(r"[ \t]{0,3}([\w+#-]{0,20})")

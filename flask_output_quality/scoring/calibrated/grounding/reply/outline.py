@@ -2,7 +2,7 @@
 
 import re
 
-from ....language.words import FUNCTION_TOKENS
+from ....text.words import FUNCTION_TOKENS
 from ..values import Value
 
 _LINE_START = re.compile(

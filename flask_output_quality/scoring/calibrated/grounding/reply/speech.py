@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from ....language.vectors import unpack_words
-from ....language.words import stems_of
+from ....text.vectors import unpack_words
+from ....text.words import stems_of
 from ..reading import read
 
 _PERSONAL = stems_of("i me my we us our you your please not thank sorry apologies")

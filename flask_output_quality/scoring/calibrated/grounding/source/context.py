@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from heapq import nlargest
 
 from ....cache import TextCache
-from ....language.sentences import Span
 from ....result import Sample
+from ....text.sentences import Span
 from ..values import Value
 from .passage import Passage
 from .reader import read_text

@@ -2,7 +2,7 @@
 
 import re
 
-from ....language.words import stems_of
+from ....text.words import stems_of
 from ..reading import ParsedText, read
 from ..values import Value
 from ..values.units import UNITS

@@ -7,7 +7,7 @@ open record comes again.
 import re
 from collections.abc import Iterator
 
-from ....language.sentences import Span
+from ....text.sentences import Span
 from .fields import LONGEST_VALUE, FieldReader, key_in_words
 from .passage import Passage, Record
 

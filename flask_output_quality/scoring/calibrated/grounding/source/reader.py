@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ....language.sentences import Span, is_question, split_sentences
+from ....text.sentences import Span, is_question, split_sentences
 from ..reading import read
 from .key_lines import find_key_lines, read_key_lines
 from .passage import Passage

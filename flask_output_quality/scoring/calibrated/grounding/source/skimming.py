@@ -8,9 +8,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ....._util.deadline import Deadline
-from ....language.sentences import Span
-from ....language.words import FUNCTION_TOKENS, tokens_of
 from ....result import Sample
+from ....text.sentences import Span
+from ....text.words import FUNCTION_TOKENS, tokens_of
 
 # A turn up to this long is read whole, and so is kept for the next call.
 LONGEST_WHOLE_TURN = 12_000

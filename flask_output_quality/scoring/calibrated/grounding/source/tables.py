@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from ....language.sentences import LONGEST_SENTENCE, Span
+from ....text.sentences import LONGEST_SENTENCE, Span
 from .fields import FieldReader, key_in_words
 from .passage import Passage
 

@@ -3,7 +3,7 @@
 import re
 from datetime import date
 
-from ....language.words import stem
+from ....text.words import stem
 from .value import Value, number_key
 
 # English first, then German, French, Spanish, Italian, Portuguese, Dutch and Russian.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ....language.words import tokens_of
+from ....text.words import tokens_of
 from .units import UNITS
 from .value import Value, number_key
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from ..text import split_words
+from .keywords import split_words
 
 #: The case-folded words and numbers of a text of at most a few thousand characters. A script
 #: without spaces gives overlapping pairs of characters.

@@ -5,8 +5,8 @@ from operator import not_
 
 from ..._util.deadline import NO_DEADLINE, Deadline
 from ..result import Sample
-from ..text import STOP_WORDS
 from .identify import ENGLISH, is_plain_english, language_of
+from .keywords import STOP_WORDS
 from .sentences import split_sentences
 from .vectors import UNKNOWN, word_vectors
 from .words import tokens_of, words_of

@@ -1,1 +1,0 @@
-"""How `calibrated` reads text: one splitter, tokeniser, stemmer and table of vectors."""

@@ -1,0 +1,1 @@
+"""One parse of a text, which every scorer and check shares."""
