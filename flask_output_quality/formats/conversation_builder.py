@@ -41,6 +41,7 @@ class ConversationBuilder:
         self._tool_by_call_id: dict[str, str] = {}
         self._unseen_source = False
         self._tools: dict[str, Any] = {}
+        self._tool_descriptions: dict[str, str] = {}
         self._has_unlisted_tools = False
         self._wants_json = False
         self._json_schema: object = None
@@ -109,10 +110,11 @@ class ConversationBuilder:
         """The model was given something that is not on the wire as text."""
         self._unseen_source = True
 
-    def offer_tool(self, name: object, schema: object = None) -> None:
+    def offer_tool(self, name: object, schema: object = None, description: object = None) -> None:
         """A tool that the model may call, with the JSON Schema of its arguments."""
         if name and isinstance(name, str):
             self._tools[name] = schema if isinstance(schema, dict) else None
+            self._tool_descriptions[name] = string(description)
 
     def allow_unlisted_tools(self) -> None:
         """The model has tools whose names the request does not give."""
@@ -155,7 +157,7 @@ class ConversationBuilder:
             model=string(self.model) or None,
             turns=self._turns(len(prompt) + len(_BREAK) if prompt else 0),
             unseen_source=self._unseen_source,
-            demands=Demands(tools, self._wants_json, self._json_schema),
+            demands=Demands(tools, self._wants_json, self._json_schema, self._tool_descriptions),
         )
 
     def _texts(self, part: str) -> list[str]:

@@ -1,7 +1,7 @@
 """What is read from the wire, and what comes of it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 MIB = 1024 * 1024
@@ -75,6 +75,8 @@ class Demands:
     tools: Mapping[str, Any] | None = None
     wants_json: bool = False
     json_schema: Any = None
+    # Each offered tool's name, with its description or an empty string.
+    tool_descriptions: Mapping[str, str] = field(default_factory=dict)
 
 
 NO_DEMANDS = Demands()

@@ -45,7 +45,8 @@ class CohereChatV1(WireFormat):
         if body.get("conversation_id"):
             conversation.mark_unseen()
         for tool in objects(body.get("tools")):
-            conversation.offer_tool(tool.get("name"), _schema(tool.get("parameter_definitions")))
+            schema = _schema(tool.get("parameter_definitions"))
+            conversation.offer_tool(tool.get("name"), schema, tool.get("description"))
         read_json_format(body.get("response_format"), conversation)
 
     def recognises_reply(self, body: JsonObject) -> bool:
@@ -102,5 +103,7 @@ def _schema(definitions: object) -> JsonObject | None:
     for name, definition in definitions.items():
         kind = _JSON_TYPES.get(string(dig(definition, "type")).partition("[")[0].lower())
         properties[name] = {"type": kind} if kind else {}
+        if description := string(dig(definition, "description")):
+            properties[name]["description"] = description
     required = [name for name, definition in definitions.items() if dig(definition, "required")]
     return {"type": "object", "properties": properties, "required": required}

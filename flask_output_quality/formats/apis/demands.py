@@ -22,9 +22,8 @@ def read_tools(tools: object, conversation: ConversationBuilder) -> None:
             spec = tool.get("function") or tool.get("custom") or tool.get("toolSpec") or tool
             if isinstance(spec, dict):
                 schema = spec.get("parameters") or spec.get("input_schema")
-                conversation.offer_tool(
-                    spec.get("name"), schema or dig(spec, "inputSchema", "json")
-                )
+                schema = schema or dig(spec, "inputSchema", "json")
+                conversation.offer_tool(spec.get("name"), schema, spec.get("description"))
 
 
 def read_json_format(wanted: object, conversation: ConversationBuilder) -> None:

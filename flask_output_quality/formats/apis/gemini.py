@@ -88,7 +88,7 @@ def _read_demands(body: JsonObject, conversation: ConversationBuilder) -> None:
         for function in objects(either(tool, "functionDeclarations", "function_declarations")):
             schema = either(function, "parametersJsonSchema", "parameters_json_schema")
             schema = schema or as_json_schema(function.get("parameters")) or None
-            conversation.offer_tool(function.get("name"), schema)
+            conversation.offer_tool(function.get("name"), schema, function.get("description"))
         if not tool.keys().isdisjoint(["computerUse", "computer_use", "mcpServers", "mcp_servers"]):
             conversation.allow_unlisted_tools()
     config = either(body, "generationConfig", "generation_config")

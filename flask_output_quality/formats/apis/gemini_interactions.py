@@ -106,7 +106,7 @@ def _read_demands(body: JsonObject, conversation: ConversationBuilder) -> None:
     for tool in objects(body.get("tools")):
         if tool.get("type") in _UNLISTED_TOOLS:
             conversation.allow_unlisted_tools()
-        conversation.offer_tool(tool.get("name"), tool.get("parameters"))
+        conversation.offer_tool(tool.get("name"), tool.get("parameters"), tool.get("description"))
     if body.get("response_mime_type") == "application/json":
         conversation.demand_json(body.get("response_format"))
     for wanted in objects(body.get("response_format")):

@@ -3,7 +3,7 @@
 from ..values import JsonObject, either, objects, string
 
 _MOST_DEPTH = 32
-_SAME_IN_BOTH = ("required", "minimum", "maximum", "pattern")
+_SAME_IN_BOTH = ("required", "minimum", "maximum", "pattern", "description")
 # These are 64-bit numbers, which Google's JSON may write as strings.
 _COUNTS = {
     "minItems": "min_items",
