@@ -1,9 +1,51 @@
-from pathlib import Path
+"""Every name, command, flag and route that the manual shows exists. The rest may change freely."""
 
-from tests.release.surface import surface
+import pkgutil
+import re
+
+import pytest
+
+from flask_output_quality import OutputQuality
+from flask_output_quality.cli import commands
+from flask_output_quality.offline.cli import main
+from tests.support.manual import PAGES, README
+
+MANUAL = "\n".join(page.read_text("utf-8") for page in (README, *PAGES))
 
 
-def test_all_that_was_released_is_still_there():
-    released = set(Path(__file__).with_name("released_surface.txt").read_text().splitlines())
-    assert len(released) > 500
-    assert sorted(released - surface()) == []
+def shown(pattern):
+    found = sorted(set(re.findall(pattern, MANUAL)))
+    assert found, "the manual has changed its way of writing these"
+    return found
+
+
+def test_what_it_imports():
+    for module, names in shown(r"from (flask_output_quality[\w.]*) import (\w+(?:, \w+)*)"):
+        for name in names.split(", "):
+            assert pkgutil.resolve_name(f"{module}:{name}") is not None
+
+
+def test_the_methods_of_the_extension():
+    called = shown(r"(?<![\w./-])quality\.(\w+)\(") + shown(r"@quality\.(\w+)")
+    assert [name for name in called if not hasattr(OutputQuality, name)] == []
+
+
+@pytest.mark.parametrize(
+    ("start", "group"), [("flask output-quality", commands), ("(?<!flask )output-quality", main)]
+)
+def test_the_commands_and_their_flags(start, group):
+    for name, arguments in shown(rf"(?m)(?:^|`|\$\(){start} ([a-z][a-z-]*)([^`|#)\n]*)"):
+        command = group.get_command(None, name)
+        assert command, name
+        flags = {flag for option in command.params for flag in option.opts + option.secondary_opts}
+        assert set(re.findall(r"(?<!\S)--[a-z-]+", arguments)) <= flags | {"--help"}, name
+
+
+def test_the_routes(gateway):
+    def plain(path):
+        return re.sub(r"<[^>]*>", "<>", path)
+
+    rules = gateway.app.url_map.iter_rules()
+    served = [f"{method} {plain(rule.rule)}" for rule in rules for method in rule.methods]
+    for method, path in shown(r"`(GET|PUT|POST|DELETE) /?((?:quality|audit|config)[\w/<>.-]*)"):
+        assert f"{method} /api/v1/admin/{plain(path)}" in served

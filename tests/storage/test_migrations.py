@@ -6,8 +6,11 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from click.testing import CliRunner
 
+from flask_output_quality.offline.cli import main
 from flask_output_quality.storage.schema import VERSION_TABLE, metadata
+from tests.support import format_2
 
 FIXTURES = Path(__file__).with_name("fixtures")
 
@@ -49,9 +52,9 @@ def test_tables_from_a_newer_version_are_not_written_to(make_gateway):
     assert "upgrade the package" in make_gateway().cli("verify").output
 
 
-@pytest.mark.parametrize("kept", sorted(FIXTURES.iterdir()), ids=lambda folder: folder.name)
-def test_a_log_of_every_released_format_opens_and_verifies(make_gateway, tmp_path, kept):
+def test_a_log_of_format_1_opens_and_verifies(make_gateway, tmp_path):
     """These files are never made anew: they stand for what users have."""
+    kept = FIXTURES / "format-1"
     shutil.unpack_archive(kept / "audit.sqlite3.tar.gz", tmp_path, filter="data")
     gateway = make_gateway(
         OUTPUT_QUALITY_DATABASE_URI=f"sqlite:///{tmp_path}/audit.sqlite3",
@@ -67,4 +70,52 @@ def test_a_log_of_every_released_format_opens_and_verifies(make_gateway, tmp_pat
     newest = gateway.entries()[-1]["event_id"]
     assert "340 litres" in gateway.get(f"/quality/events/{newest}")["content"]["prompt"]
     gateway.record()
+    assert gateway.verify()["valid"]
+
+
+def test_a_log_of_format_2_opens_whole_and_verifies(database_url, on_each_database, tmp_path):
+    gateway = on_each_database(**format_2.restore(database_url, tmp_path))
+    checkpoint = ("--checkpoint", format_2.FOLDER / "checkpoint.json")
+    export = format_2.FOLDER / "export.jsonl"
+    assert gateway.cli("verify", *checkpoint).output == "The audit log is valid: 89 entries.\n"
+    assert gateway.cli("verify", "--file", export, *checkpoint).exit_code == 0
+    as_auditor = ("verify", export, *checkpoint, "--public-key", format_2.FOLDER / "public-key.txt")
+    assert CliRunner().invoke(main, list(map(str, as_auditor))).exit_code == 0
+    assert gateway.call("/audit/export").text == export.read_text()
+
+    def figures(report, average):
+        """An average is now what 0.2.0 called the average of judged replies."""
+        rows = [*report["entries"], *report["unscored_entries"]]
+        same = ("group_value", "calls", "outcomes", "tokens", "cost", "checks", "good_share")
+        return sorted(
+            ([row[key] for key in same], row.get(average) or row.get("avg_groundedness"))
+            for row in rows
+        )
+
+    for group_by in ("model", "org", "tag:prompt"):
+        report = gateway.get("/quality/metrics", group_by=group_by, **format_2.ALL_DAYS)
+        then = format_2.answers()[group_by]
+        assert figures(report, "avg_groundedness_judged") == figures(
+            then, "avg_groundedness_judged"
+        )
+        assert report["coverage"]["not_judged"] == then["coverage"]["not_judged"]
+
+    assert gateway.get("/config/quality_alert_threshold_toxicity")["value"] == 0.7
+    labelled = gateway.entries("quality.labelled")[0]["extra_metadata"]["event_id"]
+    reply = gateway.get(f"/quality/events/{labelled}")
+    assert "340 litres" in reply["content"]["prompt"]
+    assert reply["labels"]
+    history = gateway.get("/quality/alerts/history", limit=100)["alerts"]
+    assert {a["id"] for a in history} >= {a["id"] for a in format_2.answers()["history"]["alerts"]}
+    gateway.record()
+    assert gateway.cli("prune", "--days", 10).exit_code == 0
+    assert gateway.cli("verify", *checkpoint).exit_code == 0
+
+
+def test_a_spool_of_format_2_is_written(database_url, on_each_database, tmp_path):
+    gateway = on_each_database(**format_2.restore(database_url, tmp_path, spool=True))
+    entries = gateway.entries(None, model_id="spooled")
+    assert [entry["org_id"] for entry in entries] == ["acme", "acme", "acme", "globex"]
+    kept = gateway.get(f"/quality/events/{entries[-1]['event_id']}")["content"]
+    assert "worthless" in kept["response"]
     assert gateway.verify()["valid"]
