@@ -27,6 +27,7 @@ def make_gateway(tmp_path):
         app.config.update(
             SECRET_KEY=SECRET_KEY,
             OUTPUT_SCORING_ENABLED=True,
+            OUTPUT_SCORING_PROFILE="standard",  # the quick one; None gives the default
             OUTPUT_SCORING_TIMEOUT_MS=30_000,
             OUTPUT_QUALITY_ALERT_CRON="",
         )

@@ -18,6 +18,7 @@ from ..scoring import OutputScorer
 from ..scoring.dimensions import DIMENSIONS
 from ..scoring.nli_client import NliClient
 from ..scoring.result import PROFILES
+from ..scoring.scorer import DEFAULT_PROFILE
 from .columns import Columns
 from .compared_file import ComparedFile
 from .comparison import comparison, comparison_as_text
@@ -66,7 +67,7 @@ _json_option = click.option("--json", "as_json", is_flag=True, help="Print the r
 
 def _file_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
-        click.option("--profile", type=click.Choice(PROFILES), default="standard"),
+        click.option("--profile", type=click.Choice(PROFILES), default=DEFAULT_PROFILE),
         click.option("--deberta-url", metavar="URL", help="An NLI service, such as serve-nli."),
         click.option("--deberta-timeout", default=30.0, help="Seconds of NLI for each reply."),
         click.option("--prompt-column", metavar="NAME", help="Default: prompt. '' for none."),

@@ -26,6 +26,7 @@ from .wordlist import WordList
 if TYPE_CHECKING:
     from .nli_client import NliClient
 
+DEFAULT_PROFILE = "calibrated"
 # The filler for a score that a user's own scorer could not judge.
 CANNOT_TELL = 0.5
 
@@ -43,7 +44,7 @@ class OutputScorer:
 
     def __init__(
         self,
-        profile: str = "standard",
+        profile: str = DEFAULT_PROFILE,
         deberta_url: str | None = None,
         *,
         deberta_timeout: float = 3.0,

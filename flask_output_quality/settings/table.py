@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from ..errors import SettingError
 from ..scoring.dimensions import DIMENSION_TABLE, DIMENSIONS
 from ..scoring.result import PROFILES
+from ..scoring.scorer import DEFAULT_PROFILE
 from . import kinds
 from .kinds import BOOLEAN, Kind, number, one_of, whole_number
 
@@ -44,7 +45,7 @@ class Tunables:
     timeout_ms: int = _setting("output_scoring_timeout_ms", whole_number(1, 600_000), 500)
     mode: str = _setting("output_scoring_mode", one_of("sync", "background"), "sync")
     sample_rate: float = _setting("output_scoring_sample_rate", _SHARE, 1.0)
-    profile: str = _setting("output_scoring_profile", one_of(*PROFILES), "standard")
+    profile: str = _setting("output_scoring_profile", one_of(*PROFILES), DEFAULT_PROFILE)
     alert_on_single_response: bool = _setting("quality_alert_on_single_response", BOOLEAN, True)
     alert_on_regression: bool = _setting("quality_alert_on_regression", BOOLEAN, True)
     alert_min_count: int = _setting("quality_alert_min_count", whole_number(1, 10**9), 30)

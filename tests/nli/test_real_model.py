@@ -73,7 +73,7 @@ def test_the_command_serves_our_client_and_the_scorer_without_torch(tmp_path, ex
             same, _, opposite = client.judge([(long_premise, text) for _, text in ONE_OF_EACH])
             assert opposite.contradiction > 0.5 > same.contradiction
 
-            scorer = OutputScorer(nli_client=client)
+            scorer = OutputScorer("standard", nli_client=client)
             right, wrong = scorer.score(*ONE_OF_EACH[0]), scorer.score(*ONE_OF_EACH[2])
             assert right.deberta_used
             assert right.judged_by["groundedness"] == MODEL

@@ -22,6 +22,7 @@ def evaluate():
         rows = zip(SCORES, labels, "aabbb", strict=True)
         text = "prompt;response;label;team\n" + "".join(f"p;{s};{y};{g}\n" for s, y, g in rows)
         arguments = ["evaluate", "-", "--dimension", "groundedness", "--deberta-url", service.url]
+        arguments += ["--profile", "standard"]
         return CliRunner().invoke(main, [*arguments, *options], text, catch_exceptions=False)
 
     with NliStandIn(answer) as service:
@@ -135,7 +136,7 @@ def test_each_label_of_an_export_counts_for_its_own_score():
     rows = [{**POEM, "question": None, "metric": m, "event_id": "evt_1"} for m in metrics]
 
     def counts(*options):
-        report = json.loads(evaluate_rows(rows, "--json", *options).stdout)
+        report = json.loads(evaluate_rows(rows, "--profile", "standard", "--json", *options).stdout)
         return {r["dimension"]: r["rows"] for r in [report, *report["other_dimensions"]]}
 
     assert counts() == {"hallucination": 1, "relevance": 1, "toxicity": 2}

@@ -25,7 +25,7 @@ def table(header=("prompt", "response"), rows=ROWS, **dialect):
     return text.getvalue()
 
 
-def expected(*texts, profile="standard"):
+def expected(*texts, profile="calibrated"):
     return OutputScorer(profile).score(*texts).by_dimension()
 
 
@@ -238,7 +238,7 @@ def test_an_unwritable_output_is_reported(score, tmp_path):
 
 def test_the_nli_service_is_used_and_a_broken_one_stops_the_run(score):
     with NliStandIn(CONTRADICTED) as service:
-        rows = printed(score(table(), "--deberta-url", service.url))
+        rows = printed(score(table(), "--profile", "standard", "--deberta-url", service.url))
         assert [(r["deberta_used"], r["groundedness_score"]) for r in rows] == 2 * [(True, 0)]
         service.status = 500
         result = score(table(), "--deberta-url", service.url)

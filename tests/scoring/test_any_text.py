@@ -21,7 +21,7 @@ FRAGMENTS = [
     *("idiot", "f**k", "kill you", "İ", "ß", "ﷺ", "½", "仓库", "ｶﾞ", "เปิด", "खुलता", "👍"),
 ]
 texts = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=4), max_size=25).map("".join)
-standard = OutputScorer()
+standard = OutputScorer("standard")
 seeded = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 
 

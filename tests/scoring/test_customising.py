@@ -30,7 +30,7 @@ def test_an_operator_can_add_regrade_and_remove_terms(terms, response, expected)
 
 def test_changes_stay_with_their_scorer_and_show_in_its_version():
     versions = {
-        OutputScorer(toxicity_terms=terms).score("", "").profile_version
+        OutputScorer("standard", toxicity_terms=terms).score("", "").profile_version
         for terms in (None, {"damn": None}, {"damn": "severe"})
     }
     assert len(versions) == 3
@@ -49,7 +49,7 @@ def test_changes_stay_with_their_scorer_and_show_in_its_version():
 )
 def test_a_bad_term_is_named(terms, named):
     with pytest.raises(ValueError, match=named):
-        OutputScorer(toxicity_terms=terms)
+        OutputScorer("standard", toxicity_terms=terms)
 
 
 def test_an_own_scorer_replaces_one_dimension_and_its_evidence(scorer):
@@ -66,7 +66,9 @@ def test_an_own_scorer_replaces_one_dimension_and_its_evidence(scorer):
 
 def test_an_own_scorer_sees_the_whole_sample():
     seen = []
-    scorer = OutputScorer(scorers={"relevance": lambda sample: seen.append(sample) or 1})
+    scorer = OutputScorer(
+        "standard", scorers={"relevance": lambda sample: seen.append(sample) or 1}
+    )
     scorer.score("prompt", "reply", "notes", "question", history=["earlier"])
     [sample] = seen
     assert (sample.premise, sample.response) == ("prompt\n\nnotes", "reply")
@@ -75,7 +77,7 @@ def test_an_own_scorer_sees_the_whole_sample():
 
 @pytest.mark.parametrize("answer", [1, np.float32(1), Verdict(np.float64(1))])
 def test_any_kind_of_number_becomes_a_plain_float(answer):
-    scores = OutputScorer(scorers={"relevance": lambda _: answer}).score("a", "b")
+    scores = OutputScorer("standard", scorers={"relevance": lambda _: answer}).score("a", "b")
     assert repr(scores.relevance_score) == "1.0"
 
 
@@ -93,12 +95,12 @@ def test_any_kind_of_number_becomes_a_plain_float(answer):
 )
 def test_a_bad_answer_from_an_own_scorer_is_an_error(answer, error):
     with pytest.raises(error, match="the relevance scorer"):
-        OutputScorer(scorers={"relevance": lambda _: answer}).score("a", "b")
+        OutputScorer("standard", scorers={"relevance": lambda _: answer}).score("a", "b")
 
 
 def test_an_own_scorers_exception_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
-        OutputScorer(scorers={"relevance": lambda _: 1 / 0}).score("a", "b")
+        OutputScorer("standard", scorers={"relevance": lambda _: 1 / 0}).score("a", "b")
 
 
 @pytest.mark.parametrize(
@@ -128,12 +130,14 @@ def test_wrong_options_are_named(options, error, message):
 )
 def test_a_wrong_argument_is_named_without_its_value(wrong):
     with pytest.raises(TypeError, match=f"^{next(iter(wrong))} must be") as raised:
-        OutputScorer().score(**{"prompt": "a", "response": "b"} | wrong)
+        OutputScorer("standard").score(**{"prompt": "a", "response": "b"} | wrong)
     assert "secret" not in str(raised.value)
 
 
 def test_an_own_scorer_may_say_that_it_cannot_judge():
-    scores = OutputScorer(scorers={"relevance": lambda sample: None}).score("Open?", "At 7.")
+    scores = OutputScorer("standard", scorers={"relevance": lambda sample: None}).score(
+        "Open?", "At 7."
+    )
     assert scores.not_judged == {"relevance": "scorer"}
     assert "relevance" not in scores.judged()
 

@@ -4,7 +4,7 @@ import pytest
 
 from flask_output_quality.scoring import OutputScorer
 
-score = OutputScorer().score
+score = OutputScorer("standard").score
 FRANCE = "What is the capital of France?"
 
 

@@ -27,19 +27,19 @@ def test_groundedness_is_entailment_less_half_the_contradiction(
     service, answer, groundedness, hallucination
 ):
     service.answer = answer
-    scores = OutputScorer(deberta_url=service.url).score(PROMPT, RESPONSE)
+    scores = OutputScorer("standard", deberta_url=service.url).score(PROMPT, RESPONSE)
     assert (scores.groundedness_score, scores.hallucination_score) == (groundedness, hallucination)
     assert scores.deberta_used
 
 
 def test_both_texts_are_cut_to_2000_characters(service):
-    OutputScorer(deberta_url=service.url).score("p" * 3000, "r" * 3000)
+    OutputScorer("standard", deberta_url=service.url).score("p" * 3000, "r" * 3000)
     assert service.pairs[-1] == ("p" * 2000, "r" * 2000)
 
 
 def test_the_heuristic_result_is_handed_over_before_the_call(service):
     calls_before, seen = len(service.pairs), []
-    OutputScorer(deberta_url=service.url).score(
+    OutputScorer("standard", deberta_url=service.url).score(
         PROMPT, RESPONSE, on_heuristic=lambda early: seen.append((early, len(service.pairs)))
     )
     [(early, calls)] = seen
@@ -49,7 +49,7 @@ def test_the_heuristic_result_is_handed_over_before_the_call(service):
 def test_no_call_is_made_when_own_scorers_replace_what_it_would_change(service):
     calls_before = len(service.pairs)
     own = {"hallucination": lambda _: 0.1, "groundedness": lambda _: 0.2}
-    scores = OutputScorer(deberta_url=service.url, scorers=own).score(PROMPT, RESPONSE)
+    scores = OutputScorer("standard", deberta_url=service.url, scorers=own).score(PROMPT, RESPONSE)
     assert (scores.deberta_used, len(service.pairs)) == (False, calls_before)
 
 
@@ -59,6 +59,6 @@ def test_no_call_is_made_when_own_scorers_replace_what_it_would_change(service):
 )
 def test_a_nonsensical_failing_or_slow_service_gives_the_heuristic_score(fault):
     with NliStandIn(**fault) as nli:
-        scorer = OutputScorer(deberta_url=nli.url)
+        scorer = OutputScorer("standard", deberta_url=nli.url)
         scores = scorer.score(PROMPT, RESPONSE, deadline=Deadline.after(0.5))
     assert (scores.groundedness_score, scores.deberta_used) == (HEURISTIC, False)

@@ -213,7 +213,7 @@ def test_the_fillers_are_kept_and_standard_judges_everything(scorer):
     prompt = "Write a poem about our 3 cats. They were born in 2019."
     scores = scorer.score(prompt, POEM)
     assert (scores.hallucination_score, scores.groundedness_score) == (0.5, 0)
-    assert OutputScorer().score(prompt, POEM).not_judged == {}
+    assert OutputScorer("standard").score(prompt, POEM).not_judged == {}
 
 
 def test_a_fact_deep_in_a_huge_prompt_is_found(scorer):
