@@ -30,6 +30,7 @@ def make_gateway(tmp_path):
             OUTPUT_SCORING_PROFILE="standard",  # the quick one; None gives the default
             OUTPUT_SCORING_TIMEOUT_MS=30_000,
             OUTPUT_QUALITY_ALERT_CRON="",
+            OUTPUT_QUALITY_PRUNE_CRON="",
         )
         app.config.update(config)
         if chat:

@@ -102,7 +102,7 @@ class Traffic:
     def _scrape(self, path):
         connection = http.client.HTTPConnection(self._address, timeout=60)
         try:
-            connection.request("GET", API + path, headers=bearer(role="admin"))
+            connection.request("GET", API + path, headers=bearer(role="quality_admin"))
             reply = connection.getresponse()
             return reply.status, reply.read()
         except _BROKEN:

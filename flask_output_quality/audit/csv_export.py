@@ -25,16 +25,18 @@ def csv_lines(entries: Iterable[Entry], not_judged_in: NotJudged) -> Iterator[st
     for entry in entries:
         metadata = read_metadata(entry)
         scores, quality = metadata.get("output_scores", {}), metadata.get("quality", {})
+        not_judged = not_judged_in(metadata) if scores else {}
+        fillers = {f"{name}_score" for name in not_judged}
         yield _line(
             *(getattr(entry, column) for column in _NAMES),
-            *(scores.get(column) for column in _SCORES),
+            *(None if column in fillers else scores.get(column) for column in _SCORES),
             metadata.get("scoring_skipped"),
             *(getattr(entry, column) for column in _CHAIN),
             quality.get("outcome"),
             quality.get("latency_ms"),
             quality.get("tags"),
             ",".join(name for name, passed in quality.get("checks", {}).items() if passed is False),
-            not_judged_in(metadata) if scores else None,
+            not_judged,
         )
 
 

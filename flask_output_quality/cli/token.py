@@ -6,10 +6,9 @@ from typing import Any
 
 import click
 
-from ..audit.entry import clean_name
 from ..integration.runtime import Runtime, current_runtime
 from ..integration.token_making import make_token, request_with
-from ..integration.tokens import ADMIN_ROLE, SCRAPER_ROLE
+from ..integration.tokens import REVIEWER_ROLE, SCRAPER_ROLE, VIEWER_ROLE, orgs_in
 from .group import commands, organisation
 
 
@@ -25,9 +24,24 @@ def _claims(context: click.Context, option: click.Parameter, given: tuple[str, .
     return claims
 
 
+def _organisations(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+    return [organisation(context, option, org) for org in given]
+
+
 @commands.command()
-@click.option("--org", callback=organisation, help="Limit the token to one organisation.")
-@click.option("--scraper", is_flag=True, help="Open the Prometheus route and no other.")
+@click.option(
+    "--role",
+    metavar="[admin|reviewer|viewer|metrics]",
+    help="A reviewer reads and labels. A viewer reads no kept text.  [default: admin]",
+)
+@click.option(
+    "--org",
+    "orgs",
+    multiple=True,
+    callback=_organisations,
+    help="Limit the token to this organisation. It may be repeated.",
+)
+@click.option("--scraper", is_flag=True, help="As --role metrics: for the Prometheus route alone.")
 @click.option(
     "--hours", type=click.FloatRange(0, 87_600, min_open=True), default=12.0, show_default=True
 )
@@ -40,19 +54,43 @@ def _claims(context: click.Context, option: click.Parameter, given: tuple[str, .
     callback=_claims,
     help="A claim that the app's own loaders want. VALUE is JSON or text.",
 )
-def token(org: str | None, scraper: bool, hours: float, subject: str, more: dict[str, Any]) -> None:
+def token(
+    role: str | None,
+    orgs: list[str],
+    scraper: bool,
+    hours: float,
+    subject: str,
+    more: dict[str, Any],
+) -> None:
     """Print a token for the admin API and the dashboard, having tried it."""
     runtime = current_runtime()
-    claims = {"role": SCRAPER_ROLE if scraper else ADMIN_ROLE} | more
-    if org:
-        claims[runtime.options.org_claim] = org
+    role = _in_full(role or ("metrics" if scraper else "admin"), runtime.options.admin_role)
+    if scraper and role != SCRAPER_ROLE:
+        raise click.UsageError("--scraper cannot be given with another --role")
+    claims: dict[str, Any] = {"role": role} | more
+    if orgs:
+        claims[runtime.options.org_claim] = orgs if len(orgs) > 1 else orgs[0]
     made = make_token(runtime.app, subject, claims, timedelta(hours=hours))
-    if not scraper:
-        _try_on_the_admin_loader(runtime, made, org)
+    if role != SCRAPER_ROLE:
+        _try_on_the_admin_loader(runtime, made, orgs)
     click.echo(made)
 
 
-def _try_on_the_admin_loader(runtime: Runtime, made: str, org: str | None) -> None:
+def _in_full(role: str, admin_role: str) -> str:
+    roles = {
+        "admin": admin_role,
+        "reviewer": REVIEWER_ROLE,
+        "viewer": VIEWER_ROLE,
+        "metrics": SCRAPER_ROLE,
+    }
+    if role in roles.values():
+        return role
+    if (short := role.removeprefix("quality_")) in roles:
+        return roles[short]
+    raise click.BadParameter(f"it must be one of: {', '.join(roles)}", param_hint="--role")
+
+
+def _try_on_the_admin_loader(runtime: Runtime, made: str, orgs: list[str]) -> None:
     loader = runtime.hooks.admin_loader
     if loader is None:
         return
@@ -62,7 +100,7 @@ def _try_on_the_admin_loader(runtime: Runtime, made: str, org: str | None) -> No
     except Exception as error:
         problem = f"raises {type(error).__name__}: {error}"
     else:
-        if scope is not None and scope is not False and (not org or clean_name(scope) == org):
+        if set(orgs_in(scope)) == set(orgs) if orgs else scope is True or orgs_in(scope):
             return
         problem = f"returns {scope!r}"
     raise click.ClickException(

@@ -62,7 +62,7 @@ def _encode_plainly(subject: str, claims: dict[str, Any], lifetime: timedelta) -
     if jwt_config.is_asymmetric and not _has_private_key():
         raise NoTokenWorks(
             f"this app only checks {jwt_config.algorithm} tokens and has no JWT_PRIVATE_KEY:"
-            " get one, with the claim role=admin, from whoever issues them"
+            f" get one, with the claim role={claims['role']}, from whoever issues them"
         )
     now = utc_now()
     standard: dict[str, Any] = {jwt_config.identity_claim_key: subject, "jti": str(uuid.uuid4())}

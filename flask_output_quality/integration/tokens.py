@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+from uuid import UUID
 from weakref import WeakKeyDictionary
 
 from flask import Flask, request
@@ -10,9 +11,14 @@ from flask_jwt_extended import JWTManager, verify_jwt_in_request
 from flask_jwt_extended.config import config as jwt_config
 from flask_jwt_extended.default_callbacks import default_decode_key_callback
 
+from ..audit.entry import clean_name
 from ..errors import OutputQualityError
 
-ADMIN_ROLE = "admin"
+ADMIN_ROLE = "quality_admin"
+#: The role that many apps give to each tenant's own admins.
+HOSTS_ADMIN_ROLE = "admin"
+REVIEWER_ROLE = "quality_reviewer"
+VIEWER_ROLE = "quality_viewer"
 #: Opens the Prometheus route and no other.
 SCRAPER_ROLE = "quality_metrics"
 MANAGER = "flask-jwt-extended"
@@ -82,3 +88,14 @@ def _bearer_in_the_hosts_header() -> Iterator[None]:
         del environ[name]
         if as_sent is not None:
             environ[name] = as_sent
+
+
+def orgs_in(value: object) -> tuple[str, ...]:
+    """Those of one id or a list of ids; none if it is anything else."""
+    ids = list(value) if isinstance(value, list | tuple | set | frozenset) else [value]
+    return tuple(sorted(set(map(clean_name, ids)))) if all(map(_is_org_id, ids)) else ()
+
+
+def _is_org_id(value: object) -> bool:
+    is_id = isinstance(value, str | int | UUID) and not isinstance(value, bool)
+    return is_id and bool(str(value).strip())

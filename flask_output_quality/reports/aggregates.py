@@ -13,7 +13,7 @@ from ..storage.selection import Filters, Window
 from ..storage.tallies import TallyQuery, tally
 from ..storage.values import BIN_VALUES, BINS
 from .calls import call_figures
-from .ranking import ranked_models
+from .ranking import ranked_models, ranking_warnings
 from .summary import GROUP_COLUMNS, TAG_PREFIX, Summary
 
 OVERALL = "overall"
@@ -95,7 +95,12 @@ class Reports:
     def model_comparison(self, rank_by: str) -> dict[str, Any]:
         summary = self.summarise("model", count_below=True, with_calls=True, with_squares=True)
         models = ranked_models(summary.groups(), rank_by)
-        return {"models": models, "rank_by": rank_by, "coverage": summary.coverage()}
+        return {
+            "models": models,
+            "rank_by": rank_by,
+            "warnings": ranking_warnings(models),
+            "coverage": summary.coverage(),
+        }
 
     def timeseries(
         self, step: timedelta, groups: Groups, with_calls: bool = False

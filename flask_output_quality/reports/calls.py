@@ -28,6 +28,7 @@ def call_figures(summary: Summary) -> dict[str, Any]:
         "latency_ms": {"p50": _percentile(latencies, 0.5), "p95": _percentile(latencies, 0.95)},
         "tokens": {"input": amounts["input_tokens"], "output": amounts["output_tokens"]},
         "cost": None if amounts["cost"] is None else amounts["cost"] / COST_SCALE,
+        "priced_calls": totals[AMOUNT_VALUES["cost"]],
         "good_share": round(good.value, 4) if good.whole else None,
         "good_share_interval": rounded(good.interval()) if good.whole else None,
         "good_share_count": good.whole,

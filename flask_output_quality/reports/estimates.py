@@ -1,16 +1,17 @@
 """Means with their uncertainty, from counts, sums and sums of squares."""
 
 import math
-from statistics import NormalDist
+from statistics import NormalDist, fmean
 from typing import NamedTuple
 
-from ..scoring.dimensions import COMPOSITE, NEED_CONTEXT
+from ..scoring.dimensions import COMPOSITE
 from ..storage.schema.log import SCALE
 from ..storage.values import COMBINATIONS
 from .summary import Summary
 
 _NORMAL = NormalDist()
-_SCORES = len(COMPOSITE)
+#: The squares of a sum, less those of its halves, tell how the halves vary together.
+_HALVES = COMBINATIONS | {"composite": ("grounding", "manner")}
 
 
 def t_quantile(probability: float, freedom: float) -> float:
@@ -64,22 +65,38 @@ class Estimate(NamedTuple):
         return self.value - other.value > t_quantile(0.975, freedom) * math.sqrt(mine + theirs)
 
 
-def composite(summary: Summary) -> Estimate:
-    size, mean, variance = Moments.of(summary, "composite")
-    return Estimate(mean / _SCORES, math.sqrt(variance / size) / _SCORES, size - 1)
+def composite(summary: Summary) -> Estimate | None:
+    """The mean of the averages that there are, each of which covers its own replies."""
+    sizes = {metric: size for metric in COMPOSITE if (size := summary.judged(metric).scored)}
+    if not sizes:
+        return None
+    # The averages as shown, so that the spec's formula holds on a report's own figures.
+    means = {metric: summary.average(metric) or 0.0 for metric in sizes}
+    weights = {metric: 1 / (len(sizes) * size) for metric, size in sizes.items()}
+    parts = [part for part in summary.by_method().values() if part.scored]
+    variance = sum(_spread(part, means, weights) for part in parts)
+    # One reply shows no spread, so it is given the most that a score can have.
+    variance += sum(weights[metric] ** 2 / 4 for metric, size in sizes.items() if size == 1)
+    freedom = max(1, min(sizes.values()) - 1)
+    error = math.sqrt(max(0.0, variance) * (freedom + 1) / freedom)
+    return Estimate(round(sum(means.values()) / len(means), 4), error, freedom)
 
 
-def composite_with_context(summary: Summary) -> Estimate:
-    """Relevance and toxicity over all replies, the other two over those that had context."""
-    in_context = summary.with_context().judged(*NEED_CONTEXT)
-    manner, grounding = Moments.of(summary, "manner"), Moments.of(in_context, "grounding")
-    # The two means share the replies that had context, so they are not independent.
-    twice_covariance = (
-        Moments.of(in_context, "composite").variance
-        - Moments.of(in_context, "manner").variance
-        - grounding.variance
-    )
-    variance = (manner.variance + twice_covariance) / manner.size
-    variance += grounding.variance / grounding.size
-    value = (manner.mean + grounding.mean) / _SCORES
-    return Estimate(value, math.sqrt(max(0.0, variance)) / _SCORES, grounding.size - 1)
+def _spread(part: Summary, means: dict[str, float], weights: dict[str, float]) -> float:
+    """What replies that were judged on the same scores add to the composite's variance."""
+    weights = {m: weight for m, weight in weights.items() if m not in part.tallies[0].not_judged}
+
+    def squares(name: str) -> float:
+        """Of the distances from the averages. A filler is at no distance."""
+        judged = [metric for metric in COMBINATIONS.get(name, (name,)) if metric in weights]
+        shift = sum(Moments.of(part, metric).mean - means[metric] for metric in judged)
+        return (part.scored - 1) * Moments.of(part, name).variance + part.scored * shift**2
+
+    def weight(name: str) -> float:
+        found = [weights[metric] for metric in COMBINATIONS.get(name, (name,)) if metric in weights]
+        return fmean(found) if found else 0.0
+
+    spread = sum(weights[metric] ** 2 * squares(metric) for metric in weights)
+    for whole, (one, other) in _HALVES.items():
+        spread += weight(one) * weight(other) * (squares(whole) - squares(one) - squares(other))
+    return spread

@@ -39,4 +39,4 @@ def _without_a_judged_score(query: EventQuery, summary: Summary) -> dict[str, in
     if query.worst_by == "lowest":
         none_judged = (t for t in summary.tallies if len(t.not_judged) == len(DIMENSIONS))
         return {"not_judged": Summary(none_judged).scored}
-    return {} if query.filters.has_context is False else summary.not_judged()[str(query.worst_by)]
+    return summary.not_judged()[str(query.worst_by)]

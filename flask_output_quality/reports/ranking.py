@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..scoring.dimensions import COMPOSITE, NEED_CONTEXT
+from ..scoring.dimensions import COMPOSITE
 from . import estimates
 from .calls import call_figures, good_share, rounded
 from .summary import Summary
@@ -10,11 +10,8 @@ from .summary import Summary
 #: Fewer replies than this give no ranking.
 MIN_EVENTS = 10
 #: What each value of `rank_by` sorts by.
-RANKINGS = {
-    "all": "composite_score",
-    "context": "composite_with_context",
-    "good_share": "good_share",
-}
+RANKINGS = {"all": "composite_score", "good_share": "good_share"}
+_MOST_NAMED = 3
 
 
 def ranked_models(groups: dict[str, Summary], rank_by: str) -> list[dict[str, Any]]:
@@ -24,7 +21,7 @@ def ranked_models(groups: dict[str, Summary], rank_by: str) -> list[dict[str, An
     listed = [
         (model, measures[rank_by])
         for model, measures in described
-        if measures["all"] or measures[rank_by]
+        if model["event_count"] >= MIN_EVENTS or measures[rank_by]
     ]
     key = RANKINGS[rank_by]
     listed.sort(key=lambda pair: (pair[1] is None, -(pair[0][key] or 0), pair[0]["model_id"]))
@@ -45,29 +42,35 @@ def ranked_models(groups: dict[str, Summary], rank_by: str) -> list[dict[str, An
 
 def _described(model_id: str, group: Summary) -> tuple[dict[str, Any], dict[str, Any]]:
     """The model's row, and for each ranking its measure, or None where it has too few replies."""
-    averages, good = group.averages(), good_share(group)
-    plain = in_context = None
-    if group.scored >= MIN_EVENTS:
-        # From the averages as shown, so that the spec's formula holds on the reply's own figures.
-        score = sum(averages[f"avg_{metric}"] for metric in COMPOSITE) / len(COMPOSITE)
-        plain = estimates.composite(group)._replace(value=round(score, 4))
-    judged = group.judged(*(metric for metric in COMPOSITE if metric not in NEED_CONTEXT))
-    if judged.with_context().judged(*NEED_CONTEXT).scored >= MIN_EVENTS:
-        in_context = estimates.composite_with_context(judged)
+    good = good_share(group)
+    composite = estimates.composite(group) if group.scored >= MIN_EVENTS else None
     model = {
         "model_id": model_id,
-        **averages,
+        **group.averages(),
         **call_figures(group),
-        "composite_score": plain.value if plain else None,
-        "composite_interval": rounded(plain.interval()) if plain else None,
-        "composite_with_context": round(in_context.value, 4) if in_context else None,
-        "composite_with_context_interval": rounded(in_context.interval()) if in_context else None,
+        "composite_score": composite.value if composite else None,
+        "composite_interval": rounded(composite.interval()) if composite else None,
         "rank": None,
         "versus_next": None,
     }
-    enough_calls = good.whole >= MIN_EVENTS
-    return model, {
-        "all": plain,
-        "context": in_context,
-        "good_share": good if enough_calls else None,
-    }
+    return model, {"all": composite, "good_share": good if good.whole >= MIN_EVENTS else None}
+
+
+def ranking_warnings(models: list[dict[str, Any]]) -> list[str]:
+    """Where some of the ranked models were not judged on a score on which others were."""
+    scored = [model for model in models if model["rank"] and model["event_count"]]
+    lacking: dict[tuple[str, ...], list[str]] = {}
+    for metric in COMPOSITE:
+        names = tuple(m["model_id"] for m in scored if not m[f"{metric}_judged_count"])
+        if 0 < len(names) < len(scored):
+            lacking.setdefault(names, []).append(metric)
+    return [
+        f"These models were judged on different scores: no reply of {_some_of(names)} was judged"
+        f" on {' or '.join(metrics)}."
+        for names, metrics in lacking.items()
+    ]
+
+
+def _some_of(names: tuple[str, ...]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" or {more} more" if more > 0 else "")

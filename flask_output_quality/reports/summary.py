@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from ..audit.entry import SKIP_REASONS, UNKNOWN
 from ..scoring.checks.names import BUILT_IN_CHECKS
-from ..scoring.dimensions import DIMENSIONS, NEED_CONTEXT
+from ..scoring.dimensions import DIMENSIONS
 from ..storage.schema.log import SCALE
 from ..storage.tallies import Tally
 from ..storage.values import CHECK_FAILED, CHECKED, FAILED_VALUE, OUTCOME_VALUES, SKIP_VALUES
@@ -103,26 +103,21 @@ class Summary:
         return {reason: self.total(f"skipped_{reason}") for reason in reasons}
 
     def average(self, metric: str) -> float | None:
-        return share(self.total(f"sum_{metric}"), self.scored * SCALE)
+        judged = self.judged(metric)
+        return share(judged.total(f"sum_{metric}"), judged.scored * SCALE)
 
     def share_below(self, metric: str) -> float | None:
         judged = self.judged(metric)
         return share(judged.total(f"below_{metric}"), judged.scored)
 
     def averages(self) -> dict[str, Any]:
-        in_context = self.with_context()
-        averages = {
+        return {
             "event_count": self.scored,
             **{f"avg_{metric}": self.average(metric) for metric in DIMENSIONS},
-            "context_count": in_context.scored,
-            **{f"avg_{m}_with_context": in_context.judged(m).average(m) for m in NEED_CONTEXT},
+            **{f"{metric}_judged_count": self.judged(metric).scored for metric in DIMENSIONS},
+            "context_count": self.with_context().scored,
             "skipped_count": self.skipped,
         }
-        for metric in DIMENSIONS:
-            judged = self.judged(metric)
-            averages[f"avg_{metric}_judged"] = judged.average(metric)
-            averages[f"{metric}_judged_count"] = judged.scored
-        return averages
 
     def outcomes(self) -> dict[str, int]:
         """Calls from before outcomes were recorded are `unknown`."""

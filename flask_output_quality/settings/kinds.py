@@ -3,15 +3,17 @@
 import base64
 import json
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC
 from typing import Any
 from urllib.parse import urlsplit
 
 from marshmallow import Schema, ValidationError, fields
 from marshmallow.validate import Length, OneOf, Range, Regexp
 
+from .._util.cron import cron_time
+from .._util.times import utc_now
 from ..errors import SettingError
 
 TAG_KEY = r"[A-Za-z0-9_.-]{1,64}"
@@ -54,7 +56,9 @@ def _wrong_part(value: Any, error: ValidationError) -> str:
 
 
 def number(low: float, high: float) -> Kind:
-    return Kind(f"a number from {low:g} to {high:g}", fields.Float(validate=Range(low, high)))
+    takes = f"a number from {low:g} to {high:g}"
+    written = _written_as(r"\+?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+    return Kind(takes, fields.Float(validate=Range(low, high)), written)
 
 
 def whole_number(low: int, high: int) -> Kind:
@@ -62,8 +66,21 @@ def whole_number(low: int, high: int) -> Kind:
         if not value.is_integer():
             raise ValueError
 
+    takes = f"a whole number from {low} to {high}, with no separators"
     field = fields.Float(validate=[Range(low, high), check_whole])
-    return Kind(f"a whole number from {low:,} to {high:,}", field, after=int)
+    # Where a point parts thousands, "1.000" is not 1.
+    return Kind(takes, field, _written_as(r"\+?\d+(\.0{0,2})?([eE]\+?\d+)?"), int)
+
+
+def _written_as(pattern: str) -> Callable[[str], str]:
+    """Python's own reading is too lenient: it takes "0_1" for 1."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError
+        return text
+
+    return check
 
 
 def one_of(*choices: str) -> Kind:
@@ -98,9 +115,7 @@ def _check_http_url(url: str) -> None:
 
 def _check_cron(cron: str) -> None:
     if cron:
-        from apscheduler.triggers.cron import CronTrigger
-
-        CronTrigger.from_crontab(cron, timezone=UTC)
+        cron_time(cron, utc_now())
 
 
 def _check_webhook_secret(secret: str) -> None:
@@ -113,6 +128,8 @@ def _check_webhook_secret(secret: str) -> None:
 class _Price(Schema):
     input = fields.Float(required=True, validate=Range(0, 1e9))
     output = fields.Float(required=True, validate=Range(0, 1e9))
+    cached_input = fields.Float(validate=Range(0, 1e9))
+    cache_write = fields.Float(validate=Range(0, 1e9))
 
 
 BOOLEAN = Kind(
@@ -133,6 +150,9 @@ PRICES = _mapping(
     'patterns and prices, each as {"input": 2.5, "output": 10}', fields.Nested(_Price)
 )
 HTTP_URL = Kind("an http:// or https:// URL", fields.String(validate=_check_http_url))
+URLS = Kind(
+    "a comma-separated list of http:// or https:// URLs", fields.List(HTTP_URL.field), _split, tuple
+)
 URL_PATH = Kind(
     "a path that starts with /, or empty",
     fields.String(validate=Regexp(r"(/[^/<>?#\s]+)*/?\Z")),

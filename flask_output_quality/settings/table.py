@@ -115,6 +115,8 @@ class Options:
     dashboard: bool = _setting("OUTPUT_QUALITY_DASHBOARD", BOOLEAN, True)
     dashboard_notice: str | None = _setting("OUTPUT_QUALITY_DASHBOARD_NOTICE", kinds.TEXT)
     org_claim: str = _setting("OUTPUT_QUALITY_ORG_CLAIM", kinds.TEXT, "org_id")
+    admin_role: str = _setting("OUTPUT_QUALITY_ADMIN_ROLE", kinds.TEXT, "quality_admin")
+    trusted_origins: tuple[str, ...] = _setting("OUTPUT_QUALITY_TRUSTED_ORIGINS", kinds.URLS, ())
 
     webhook_url: str | None = _setting("OUTPUT_QUALITY_WEBHOOK_URL", kinds.HTTP_URL)
     webhook_secret: str | None = _setting("OUTPUT_QUALITY_WEBHOOK_SECRET", kinds.WEBHOOK_SECRET)

@@ -61,10 +61,7 @@ class EventQuery:
         if not self.worst_by:
             return []
         has_score = _log[self.worst_by] >= 0
-        # Whoever asks for the replies that had no context gets them, fillers and all.
-        if self.worst_by == "lowest" or self.filters.has_context is False:
-            return [has_score]
-        return [has_score, is_judged(self.worst_by)]
+        return [has_score] if self.worst_by == "lowest" else [has_score, is_judged(self.worst_by)]
 
 
 def list_events(database: Database, query: EventQuery) -> tuple[list[Entry], list[Any] | None]:

@@ -13,6 +13,7 @@ from ..errors import OutputQualityError
 from ..scoring.dimensions import DIMENSIONS
 from .database import Database
 from .schema.log import SCALE, audit_log
+from .selection import is_judged
 
 __all__ = ["AuditEntry", "Session", "open_session"]
 
@@ -47,10 +48,15 @@ def _column(name: str) -> sa.ColumnElement[Any]:
     return sa.type_coerce(audit_log.c[name], kind).label(name) if kind else audit_log.c[name]
 
 
+def _score(metric: str) -> sa.ColumnElement[Any]:
+    score = sa.cast(audit_log.c[metric], sa.Double) / SCALE
+    return sa.case((is_judged(metric), score)).label(f"{metric}_score")
+
+
 # A query and not the table itself, so that no UPDATE or DELETE can be built on the model.
 _VIEW = sa.select(
     *map(_column, (*Entry._fields, "profile", "outcome", "latency_ms", "request_id")),
-    *((sa.cast(audit_log.c[m], sa.Double) / SCALE).label(f"{m}_score") for m in DIMENSIONS),
+    *map(_score, DIMENSIONS),
 ).subquery("audit_entry")
 
 
@@ -59,7 +65,7 @@ class _Base(DeclarativeBase):
 
 
 class AuditEntry(_Base):
-    """One entry of the audit log. The scores are None where it has none."""
+    """One entry of the audit log. A score that was not judged is None."""
 
     __table__ = _VIEW
 

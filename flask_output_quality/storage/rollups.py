@@ -8,10 +8,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ..audit.entry import canonical_json
+from ..audit.entry import UNKNOWN, canonical_json
 from . import tag_sets
 from .bulk import insert_rows
 from .cells import PART_COLUMNS, Terms
+from .database import Database
 from .schema.rollups import PARTS, ROLLUPS, Rollup, rollups
 from .server_engines import IN_BINARY
 from .values import Method, Values, count_call
@@ -62,6 +63,15 @@ class Totals:
             sums.add(stored[0], b"".join(stored[1:]))
         whole_rows = [(row_id, *rows[row_id], *parts) for row_id, parts in sums.packed(terms)]
         insert_rows(connection, rollups, whole_rows, overwrite=PARTS)
+
+
+def names_an_organisation(database: Database) -> bool:
+    """Whether any call had one, also on a day that has been pruned."""
+    org_id = rollups.c.org_id
+    # Each of the two is one look into an index.
+    ends = [sa.select(end(org_id)).where(org_id > "") for end in (sa.func.min, sa.func.max)]
+    with database.read() as connection:
+        return any(connection.scalar(end) not in (None, UNKNOWN) for end in ends)
 
 
 def place_in(rollup: Rollup, place: Place) -> Place:

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -16,6 +16,8 @@ from .values import Method
 
 #: Stands for the value of a tag that a call does not have.
 NO_VALUE = "(none)"
+#: Stands for the models, or the values of a tag, that are past a limit.
+OTHER_VALUE = "(other)"
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,17 @@ class Filters:
     nli: bool | None = None
     #: Keys and values, all of which a call must have.
     tags: tuple[tuple[str, str], ...] | None = None
+    #: Any of several, in place of `org_id`.
+    org_ids: tuple[str, ...] | None = None
+
+    @property
+    def orgs(self) -> tuple[str, ...] | None:
+        return self.org_ids if self.org_id is None else (self.org_id,)
+
+    def for_orgs(self, orgs: tuple[str, ...] | None) -> "Filters":
+        if orgs and len(orgs) == 1:
+            return replace(self, org_id=orgs[0], org_ids=None)
+        return replace(self, org_id=None, org_ids=orgs)
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
@@ -49,11 +62,14 @@ class Filters:
     @classmethod
     def from_json(cls, text: str) -> "Filters":
         given = json.loads(text)
-        return cls(**given | {"tags": given["tags"] and tuple(map(tuple, given["tags"]))})
+        tags, org_ids = given["tags"] and tuple(map(tuple, given["tags"])), given.get("org_ids")
+        return cls(**given | {"tags": tags, "org_ids": org_ids and tuple(org_ids)})
 
     def takes_in(self, other: "Filters") -> bool:
         """Whether every call that passes the other filters passes these."""
-        mine, theirs = self.given(), other.given()
+        if self.orgs and not (other.orgs and set(other.orgs) <= set(self.orgs)):
+            return False
+        mine, theirs = self.for_orgs(None).given(), other.given()
         tags_agree = set(mine.pop("tags", ())) <= set(theirs.pop("tags", ()))
         return tags_agree and mine.items() <= theirs.items()
 
@@ -67,8 +83,10 @@ class Filters:
     def on_names(self, table: sa.Table) -> list[sa.ColumnElement[bool]]:
         """All but the scoring method, which a rollup has in its cells and not in columns."""
         names = {name: value for name, value in self.given().items() if name not in Method._fields}
-        tags = [_has_tag(table, key, value) for key, value in names.pop("tags", ())]
-        return tags + [table.c[name] == value for name, value in names.items()]
+        conditions = [_has_tag(table, key, value) for key, value in names.pop("tags", ())]
+        if "org_ids" in names:
+            conditions.append(table.c.org_id.in_(names.pop("org_ids")))
+        return conditions + [table.c[name] == value for name, value in names.items()]
 
     def takes_method(self, method: Method) -> bool:
         return (

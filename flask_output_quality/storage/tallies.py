@@ -123,6 +123,8 @@ class _Reading:
 
     def _usable_rollups(self) -> list[Rollup]:
         wanted = {self._query.group_column, *self._query.filters.given()} & set(NAMES)
+        if self._query.filters.org_ids:
+            wanted.add("org_id")
         family = next(family for family in FAMILIES if wanted <= set(family[0].names))
         return [r for r in family if r.hours <= (self._bucket_hours or HOURS_IN_A_WEEK)]
 

@@ -41,7 +41,7 @@ class _CallGauges:
         self.outcomes = _gauge("outcome_ratio", "Share of calls by outcome.", "outcome", *labels)
         self.checks = _gauge("check_failed_ratio", "Share that failed a check.", "check", *labels)
         self.latency = _gauge("latency_seconds", "The host's time.", "percentile", *labels)
-        self.cost = _gauge("cost", "What the calls cost, by OUTPUT_QUALITY_PRICES.", *labels)
+        self.cost = _gauge("cost", "What the priced calls cost.", *labels)
 
     def add(self, figures: dict[str, Any], labels: list[str]) -> None:
         for gauge, value in ((self.good, figures["good_share"]), (self.cost, figures["cost"])):
@@ -62,7 +62,7 @@ class Scrape:
 
     database: Database
     settings: LiveSettings
-    org_id: str | None
+    filters: Filters
     is_on: bool
     spool: SpoolStatus | None
 
@@ -87,7 +87,7 @@ class Scrape:
             )
 
     def _reports(self, window: Window) -> Reports:
-        return Reports(self.database, self.settings, window, Filters(org_id=self.org_id))
+        return Reports(self.database, self.settings, window, self.filters)
 
     def _calls(self) -> Iterator[Metric]:
         ever = self._reports(Window(EPOCH, ceil_to(utc_now(), DAY))).summarise(with_calls=True)
@@ -121,19 +121,22 @@ class Scrape:
                         shares.add_metric(series, judged.share_below(metric) or 0)
                         counts.add_metric(series, judged.scored)
         thresholds = _gauge("threshold", "The alert threshold.", "metric")
-        for metric, threshold in self.settings.for_org(self.org_id).thresholds().items():
+        for metric, threshold in self.settings.for_org(self.filters.org_id).thresholds().items():
             thresholds.add_metric([metric], threshold)
         yield from (averages, shares, counts, thresholds, *vars(of_calls).values())
 
     def _alerts(self) -> Iterator[Metric]:
+        orgs = self.filters.orgs
         by_type = Counter(
-            a.event["type"] for a in alert_store.list_open(self.database, self.org_id)
+            alert.event["type"]
+            for org_id in orgs or [None]
+            for alert in alert_store.list_open(self.database, org_id)
         )
         gauge = _gauge("open_alerts", "Alerts that were open when last evaluated.", "type")
         for kind in readings.OPEN_ALERT_TYPES:
             gauge.add_metric([kind], by_type[kind])
         yield gauge
-        if self.org_id is None:
+        if orgs is None:
             failing = alert_store.undelivered(self.database, utc_now() - DAY)
             yield _gauge("undelivered_webhooks", "Alerts whose delivery is failing.", value=failing)
 

@@ -25,7 +25,15 @@ _MEDIA_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv"}
 routes = Routes()
 
 
-@routes.add(Route("/audit/export", tuple(_MEDIA_TYPES.values()), ExportQuery, reads_whole_log=True))
+@routes.add(
+    Route(
+        "/audit/export",
+        tuple(_MEDIA_TYPES.values()),
+        ExportQuery,
+        reads_whole_log=True,
+        access=Access.VIEWER,
+    )
+)
 def export(call: Call) -> Response:
     """The log in chain order, streamed."""
     query, kind = call.query, call.query["format"]

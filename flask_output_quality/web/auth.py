@@ -1,10 +1,10 @@
 """Who is asking, and what they may see. Whatever is in doubt is refused."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum
 from typing import Any
-from uuid import UUID
 
 from flask_jwt_extended.exceptions import JWTExtendedException
 from jwt import ExpiredSignatureError, PyJWTError
@@ -14,36 +14,79 @@ from ..integration import tokens
 from ..integration.runtime import Runtime
 from .errors import ApiError
 
+Orgs = tuple[str, ...]
+
 
 class Access(Enum):
-    ANY_ADMIN = auto()
-    GLOBAL_ADMIN = auto()
-    ADMIN_OR_SCRAPER = auto()
+    """Who may use a route. The values are for the OpenAPI document."""
+
+    VIEWER = "For viewers, reviewers and admins."
+    REVIEWER = "For reviewers and admins."
+    ANY_ADMIN = "For admins."
+    GLOBAL_ADMIN = "For admins of all organisations."
+    ADMIN_OR_SCRAPER = "For admins and scrapers."
+
+
+_ROLES_WITH = {
+    Access.VIEWER: ("viewer", "reviewer", "admin"),
+    Access.REVIEWER: ("reviewer", "admin"),
+    Access.ANY_ADMIN: ("admin",),
+    Access.GLOBAL_ADMIN: ("admin",),
+    Access.ADMIN_OR_SCRAPER: ("admin", "scraper"),
+}
 
 
 @dataclass(frozen=True)
 class Admin:
     subject: str
-    #: The one organisation that this admin sees; None for all.
-    org_id: str | None
+    #: "admin", "reviewer", "viewer" or "scraper".
+    role: str
+    #: The organisations that this token sees; None for all.
+    orgs: Orgs | None
 
-    def limit_to(self, asked_for: str | None) -> str | None:
-        if self.org_id is not None and asked_for not in (None, self.org_id):
+    @property
+    def org_id(self) -> str | None:
+        return only_one(self.orgs)
+
+    def may(self, access: Access) -> bool:
+        is_too_narrow = access is Access.GLOBAL_ADMIN and self.orgs is not None
+        return self.role in _ROLES_WITH[access] and not is_too_narrow
+
+    def limit_to(self, asked_for: str | None) -> Orgs | None:
+        if asked_for is None:
+            return self.orgs
+        if self.orgs is not None and asked_for not in self.orgs:
             raise _forbidden("this token is for another organisation")
-        return self.org_id or asked_for
+        return (asked_for,)
 
 
-def authorise(runtime: Runtime, access: Access) -> Admin:
+def only_one(orgs: Orgs | None) -> str | None:
+    """For what concerns one organisation, or with None all of them."""
+    if orgs and len(orgs) > 1:
+        message = "the token is for several organisations: name one with org_id"
+        raise ApiError(400, "invalid_parameter", message)
+    return orgs[0] if orgs else None
+
+
+def authorise(runtime: Runtime, access: Access, log_names_an_org: Callable[[], bool]) -> Admin:
     claims = _claims(runtime)
-    scope = _scope(runtime, claims, access)
     subject = clean_name(claims.get(runtime.app.config.get("JWT_IDENTITY_CLAIM", "sub")))
-    if scope is True:
-        return Admin(subject, None)
-    if not _is_org_id(scope):
-        raise _forbidden("admin role required")
-    if access is Access.GLOBAL_ADMIN:
-        raise _forbidden("this concerns all organisations, and the token is for one")
-    return Admin(subject, clean_name(scope))
+    roles = _roles(claims)
+    if access is Access.ADMIN_OR_SCRAPER and tokens.SCRAPER_ROLE in roles:
+        return Admin(subject, "scraper", _claimed_orgs(runtime, claims))
+    if runtime.hooks.admin_loader:
+        orgs = _loaded_orgs(runtime, claims)
+        is_admin = runtime.options.admin_role in roles or tokens.HOSTS_ADMIN_ROLE in roles
+        role = (None if is_admin else _lesser_role(roles)) or "admin"
+    else:
+        orgs = _claimed_orgs(runtime, claims)
+        role = _role(runtime, roles, orgs, log_names_an_org)
+    admin = Admin(subject, role, orgs)
+    if admin.may(access):
+        return admin
+    if role == "admin":
+        raise _forbidden("this concerns all organisations, and the token is not for all")
+    raise _forbidden(f"a {role} may not do this: {_ROLES_WITH[access][0]} role required")
 
 
 def _claims(runtime: Runtime) -> dict[str, Any]:
@@ -63,31 +106,54 @@ def _claims(runtime: Runtime) -> dict[str, Any]:
     return claims
 
 
-def _scope(runtime: Runtime, claims: dict[str, Any], access: Access) -> object:
-    """True for everything, or an organisation's id. Anything else is a refusal."""
-    is_scraper = access is Access.ADMIN_OR_SCRAPER and _has_role(claims, tokens.SCRAPER_ROLE)
-    if runtime.hooks.admin_loader and not is_scraper:
-        with runtime.shield("the admin_loader"):
-            return runtime.app.ensure_sync(runtime.hooks.admin_loader)(claims)
-        return None
-    if not is_scraper and not _has_role(claims, tokens.ADMIN_ROLE):
-        return None
+def _roles(claims: dict[str, Any]) -> list[object]:
+    roles = claims.get("roles")
+    return [claims.get("role"), *(roles if isinstance(roles, list) else ())]
+
+
+def _lesser_role(roles: list[object]) -> str | None:
+    if tokens.REVIEWER_ROLE in roles:
+        return "reviewer"
+    return "viewer" if tokens.VIEWER_ROLE in roles else None
+
+
+def _role(
+    runtime: Runtime, roles: list[object], orgs: Orgs | None, log_names_an_org: Callable[[], bool]
+) -> str:
+    options, is_hosts_admin = runtime.options, tokens.HOSTS_ADMIN_ROLE in roles
+    if options.admin_role in roles or (is_hosts_admin and (orgs or not log_names_an_org())):
+        return "admin"
+    if role := _lesser_role(roles):
+        return role
+    if is_hosts_admin:  # perhaps one tenant's, whose organisation is in a claim unknown to us
+        raise _forbidden(
+            f"the log names organisations, and this admin's token has no {options.org_claim} claim."
+            " To confine it, set OUTPUT_QUALITY_ORG_CLAIM to the claim that names its organisation."
+            f" To see them all, use the role {options.admin_role}, which"
+            " OUTPUT_QUALITY_ADMIN_ROLE renames"
+        )
+    raise _forbidden("admin role required")
+
+
+def _claimed_orgs(runtime: Runtime, claims: dict[str, Any]) -> Orgs | None:
     claim = runtime.options.org_claim
     if claim not in claims:
-        return True
-    if not _is_org_id(claims[claim]):
-        raise _forbidden(f"the token's {claim} claim must name one organisation, or be left out")
-    return claims[claim]
+        return None
+    if orgs := tokens.orgs_in(claims[claim]):
+        return orgs
+    raise _forbidden(f"the token's {claim} claim must name organisations, or be left out")
 
 
-def _has_role(claims: dict[str, Any], role: str) -> bool:
-    roles = claims.get("roles")
-    return claims.get("role") == role or (isinstance(roles, list) and role in roles)
-
-
-def _is_org_id(value: object) -> bool:
-    is_id = isinstance(value, str | int | UUID) and not isinstance(value, bool)
-    return is_id and bool(str(value).strip())
+def _loaded_orgs(runtime: Runtime, claims: dict[str, Any]) -> Orgs | None:
+    scope = None
+    with runtime.shield("the admin_loader"):
+        if loader := runtime.hooks.admin_loader:
+            scope = runtime.app.ensure_sync(loader)(claims)
+    if scope is True:
+        return None
+    if orgs := tokens.orgs_in(scope):
+        return orgs
+    raise _forbidden("admin role required")
 
 
 def _forbidden(message: str) -> ApiError:

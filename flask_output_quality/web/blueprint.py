@@ -20,6 +20,7 @@ from . import (
     report_views,
     service_views,
 )
+from .auth import Access
 from .collisions import BLUEPRINT_NAME, give_way, is_ours
 from .errors import ApiError
 from .openapi import openapi_document
@@ -38,7 +39,11 @@ for _module in (
     _routes.views.update(_module.routes.views)
 
 
-@_routes.add(Route("/quality/openapi.json", ("application/json",), needs_database=False))
+@_routes.add(
+    Route(
+        "/quality/openapi.json", ("application/json",), access=Access.VIEWER, needs_database=False
+    )
+)
 def openapi(call: Call) -> dict[str, Any]:
     """This document."""
     return openapi_document(_routes.views, request.script_root + call.runtime.options.url_prefix)
@@ -94,7 +99,7 @@ def _settle_collisions(runtime: Runtime) -> bool:
 
 def _fit_in(runtime: Runtime, blueprint: Blueprint) -> bool:
     with runtime.shield("checking routes"), suppress(HTTPException):
-        # Flask-WTF would refuse our writes. They take no cookies, so nobody can forge one.
+        # Flask-WTF would refuse our writes. `cross_site.py` guards them instead.
         if exempt := getattr(runtime.app.extensions.get("csrf"), "exempt", None):
             exempt(blueprint)
         if _settle_collisions(runtime) and (urls := runtime.app.create_url_adapter(request)):

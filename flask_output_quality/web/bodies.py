@@ -7,14 +7,19 @@ from flask import request
 from marshmallow import Schema, ValidationError
 from werkzeug.exceptions import RequestEntityTooLarge
 
-from .errors import ApiError
+from .errors import ApiError, refuse_unknown
 
 MAX_BODY_BYTES = 16 * 1024
 
 
-def read_body(schema: type[Schema], example: str) -> dict[str, Any]:
+def read_body(schema: type[Schema], example: str, query: type[Schema] = Schema) -> dict[str, Any]:
     try:
-        return dict(schema().load(json.loads(_body())))
+        body = json.loads(_body())
+        if isinstance(body, dict):
+            for name in body.keys() & query().fields:
+                raise ApiError(400, "invalid_body", f"{name} belongs in the query string")
+            refuse_unknown(body, schema().fields, "invalid_body", "body key")
+        return dict(schema().load(body))
     except ValidationError as error:
         name, problems = next(iter(error.messages_dict.items()))
         cause = f"{name} {problems[0]}; " if name in schema().fields else ""

@@ -29,25 +29,38 @@ def _refusing_bad_settings(code: str) -> Iterator[None]:
         raise ApiError(400, code, str(error)) from None
 
 
-@routes.add(Route("/config", schemas.SETTINGS, OrgQuery))
+def _scope(call: Call) -> str:
+    orgs = call.org_ids
+    return orgs[0] if orgs and len(orgs) == 1 else EVERYONE
+
+
+def _target(call: Call) -> str:
+    """A script's unset variable must not turn a change for one into a change for all."""
+    if call.query.get("org_id", EVERYONE) is None:
+        message = "org_id is empty: leave it out to change the setting for all organisations"
+        raise ApiError(400, "invalid_parameter", message)
+    return _scope(call)
+
+
+@routes.add(Route("/config", schemas.SETTINGS, OrgQuery, access=Access.VIEWER))
 def list_settings(call: Call) -> dict[str, Any]:
     """Every run-time setting, and the thresholds that organisations have of their own."""
-    settings, org_id = call.runtime.settings, call.org_id
+    settings, orgs = call.runtime.settings, call.org_ids
     return {
-        "settings": [settings.describe(key, org_id or EVERYONE) for key in TUNABLES],
+        "settings": [settings.describe(key, _scope(call)) for key in TUNABLES],
         "organisation_thresholds": {
             its_org: values
             for its_org, values in settings.stored.items()
-            if its_org != EVERYONE and org_id in (None, its_org)
+            if its_org != EVERYONE and (orgs is None or its_org in orgs)
         },
     }
 
 
-@routes.add(Route(_ONE, schemas.SETTING, OrgQuery))
+@routes.add(Route(_ONE, schemas.SETTING, OrgQuery, access=Access.VIEWER))
 def read_setting(call: Call, key: str) -> dict[str, Any]:
     """One setting's value, and where it comes from."""
     with _refusing_bad_settings("invalid_parameter"):
-        return call.runtime.settings.describe(key, call.org_id or EVERYONE)
+        return call.runtime.settings.describe(key, _scope(call))
 
 
 @routes.add(Route(_ONE, schemas.SETTING, OrgQuery, "PUT", SettingBody, Access.GLOBAL_ADMIN))
@@ -55,18 +68,14 @@ def store_setting(call: Call, key: str) -> dict[str, Any]:
     """Stores a value for all workers; with `org_id`, a threshold for one organisation."""
     with _refusing_bad_settings("invalid_value"):
         check_key(key)
-        value = read_body(SettingBody, '{"value": "0.7"}')["value"]
-        call.runtime.services.settings_editor.store(
-            key, value, call.admin.subject, call.org_id or EVERYONE
-        )
-    return call.runtime.settings.describe(key, call.org_id or EVERYONE)
+        value = read_body(SettingBody, '{"value": "0.7"}', OrgQuery)["value"]
+        call.runtime.services.settings_editor.store(key, value, call.admin.subject, _target(call))
+    return call.runtime.settings.describe(key, _scope(call))
 
 
 @routes.add(Route(_ONE, schemas.SETTING, OrgQuery, "DELETE", access=Access.GLOBAL_ADMIN))
 def remove_setting(call: Call, key: str) -> dict[str, Any]:
     """Removes the stored value, so that the configured one or the default applies again."""
     with _refusing_bad_settings("invalid_parameter"):
-        call.runtime.services.settings_editor.remove(
-            key, call.admin.subject, call.org_id or EVERYONE
-        )
-    return call.runtime.settings.describe(key, call.org_id or EVERYONE)
+        call.runtime.services.settings_editor.remove(key, call.admin.subject, _target(call))
+    return call.runtime.settings.describe(key, _scope(call))

@@ -1,6 +1,8 @@
 """The one shape of our replies and errors."""
 
 import json
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
 
 from flask import Response
 
@@ -18,6 +20,17 @@ class ApiError(Exception):
         if self.status == 503:
             response.headers["Retry-After"] = "1"
         return response
+
+
+def refuse_unknown(given: Iterable[str], known: Collection[str], code: str, what: str) -> None:
+    """A misspelt filter that was passed over would widen the request to everything."""
+    for name in (name[:80] for name in given if name not in known):
+        begun = [other for other in known if other.startswith(name.lower())]
+        if likely := begun or get_close_matches(name.lower(), known, 1):
+            hint = f"did you mean {likely[0]}?"
+        else:
+            hint = f"this route takes {', '.join(known) or 'none'}"
+        raise ApiError(400, code, f"{name!r} is not a {what} of this route; {hint}")
 
 
 def json_response(body: object, status: int = 200) -> Response:

@@ -15,6 +15,7 @@ from ..storage.events import EventQuery
 from ..storage.facts import not_judged_in
 from ..storage.selection import Filters
 from . import queries
+from .auth import Access
 from .errors import ApiError
 from .report_views import reports_of
 from .routes import Call, Route, Routes
@@ -34,7 +35,7 @@ def cursor_parts(cursor: str, pattern: str) -> list[Any]:
     return [int(part) if part.isdigit() else part for part in found.groups()]
 
 
-@routes.add(Route("/quality/events", schemas.EVENTS, queries.EventsQuery))
+@routes.add(Route("/quality/events", schemas.EVENTS, queries.EventsQuery, access=Access.VIEWER))
 def events(call: Call) -> dict[str, Any]:
     """The latest or the worst calls, in pages."""
     reports, echo = reports_of(call)
@@ -57,7 +58,7 @@ def events(call: Call) -> dict[str, Any]:
     }
 
 
-@routes.add(Route("/quality/events/<event_id>", schemas.EVENT))
+@routes.add(Route("/quality/events/<event_id>", schemas.EVENT, access=Access.VIEWER))
 def event(call: Call, event_id: str) -> dict[str, Any]:
     """One entry with its evidence, and its text where that is stored."""
     return in_full(call, *found_event(call, event_id))
@@ -65,7 +66,9 @@ def event(call: Call, event_id: str) -> dict[str, Any]:
 
 def found_event(call: Call, event_id: str) -> tuple[Entry, str | None]:
     database = call.runtime.database
-    found = stored_events.find_event(database, clean_name(event_id), Filters(call.org_id))
+    found = stored_events.find_event(
+        database, clean_name(event_id), Filters().for_orgs(call.org_ids)
+    )
     if found is None:
         raise ApiError(404, "not_found", "no such event; it may have been pruned")
     return found
@@ -74,11 +77,14 @@ def found_event(call: Call, event_id: str) -> tuple[Entry, str | None]:
 def in_full(call: Call, entry: Entry, kept: str | None) -> dict[str, Any]:
     listed = _listed(entry)
     metadata = listed["extra_metadata"]
+    status = "kept" if kept else why_no_text(metadata)
+    if kept and not call.admin.may(Access.REVIEWER):
+        kept, status = None, "not_allowed"
     return listed | {
         **label_store.verdicts_on(call.runtime.database, entry.event_id),
         "evidence": metadata.get("quality", {}).get("evidence", []),
         "content": read_kept_text(kept) if kept else None,
-        "content_status": "kept" if kept else why_no_text(metadata),
+        "content_status": status,
     }
 
 

@@ -9,6 +9,7 @@ from ..labels.review import Review
 from ..pipeline.kept_text import read_kept_text
 from ..storage import label_store
 from . import queries
+from .auth import Access
 from .bodies import read_body
 from .errors import ApiError
 from .event_views import found_event, in_full
@@ -22,14 +23,18 @@ _JSON_LINES = "application/x-ndjson"
 routes = Routes()
 
 
-@routes.add(Route(_LABEL, schemas.VERDICTS, method="PUT", body=queries.LabelBody))
+@routes.add(
+    Route(_LABEL, schemas.VERDICTS, method="PUT", body=queries.LabelBody, access=Access.REVIEWER)
+)
 def put_label(call: Call, event_id: str) -> dict[str, Any]:
     """A reviewer's verdict on one score of a reply. The latest stands."""
     body = read_body(queries.LabelBody, '{"metric": "hallucination", "good": false}')
     return _set_label(call, event_id, body["metric"], body["good"])
 
 
-@routes.add(Route(_LABEL, schemas.VERDICTS, queries.AnyMetricQuery, "DELETE"))
+@routes.add(
+    Route(_LABEL, schemas.VERDICTS, queries.AnyMetricQuery, "DELETE", access=Access.REVIEWER)
+)
 def remove_label(call: Call, event_id: str) -> dict[str, Any]:
     """Takes back the label of the metric that the query or the body names."""
     metric = call.query.get("metric")
@@ -39,7 +44,7 @@ def remove_label(call: Call, event_id: str) -> dict[str, Any]:
     return _set_label(call, event_id, metric, None)
 
 
-@routes.add(Route("/quality/review", schemas.REVIEW, queries.ReviewQuery))
+@routes.add(Route("/quality/review", schemas.REVIEW, queries.ReviewQuery, access=Access.REVIEWER))
 def review(call: Call) -> dict[str, Any]:
     """The next replies that have no label, drawn at random with known chances."""
     reports, echo = reports_of(call)
@@ -53,14 +58,16 @@ def review(call: Call) -> dict[str, Any]:
     }
 
 
-@routes.add(Route("/quality/agreement", schemas.AGREEMENT, queries.AgreementQuery))
+@routes.add(
+    Route("/quality/agreement", schemas.AGREEMENT, queries.AgreementQuery, access=Access.VIEWER)
+)
 def agreement(call: Call) -> dict[str, Any]:
     """From the queue's labels: the true bad share, and the scorer's precision and recall."""
     reports, echo = reports_of(call)
     return Review(reports, call.query["metric"]).agreement() | echo
 
 
-@routes.add(Route("/quality/labels", (_JSON_LINES,), queries.LabelsQuery))
+@routes.add(Route("/quality/labels", (_JSON_LINES,), queries.LabelsQuery, access=Access.REVIEWER))
 def labels(call: Call) -> Response:
     """The labelled replies whose text is kept, as a file for `output-quality evaluate`."""
     has_window = call.query.keys() & {"period", "start"} or call.query.keys() >= {

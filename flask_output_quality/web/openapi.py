@@ -8,7 +8,6 @@ from apispec import APISpec
 from apispec.ext.marshmallow import MarshmallowPlugin
 
 from ..settings.table import TUNABLES
-from .auth import Access
 from .routes import Route, View
 from .schemas import service as schemas
 
@@ -46,6 +45,7 @@ def _operation(route: Route, view: View) -> dict[str, Any]:
     operation: dict[str, Any] = {
         "operationId": view.__name__,
         "summary": view.__doc__,
+        "description": route.access.value,
         "parameters": [
             *(_path_parameter(name) for name in re.findall(r"<(\w+)>", route.path)),
             {"in": "query", "schema": route.query},
@@ -55,8 +55,6 @@ def _operation(route: Route, view: View) -> dict[str, Any]:
             **{s: {"description": d, "content": _json(schemas.ERROR)} for s, d in _ERRORS.items()},
         },
     }
-    if route.access is Access.GLOBAL_ADMIN:
-        operation["description"] = "Not for an organisation's admin."
     if route.body:
         operation["requestBody"] = {"required": True, "content": _json(route.body)}
     return operation

@@ -3,7 +3,7 @@
 from datetime import UTC
 from typing import Any
 
-from marshmallow import EXCLUDE, Schema, ValidationError, fields, pre_load, validate
+from marshmallow import Schema, ValidationError, fields, pre_load, validate
 from marshmallow import validates_schema as validates_together
 from werkzeug.datastructures import MultiDict
 
@@ -15,7 +15,7 @@ from ..reports.windows import PERIODS
 from ..scoring.dimensions import DIMENSIONS
 from ..scoring.result import PROFILES
 from ..settings.kinds import TAG_KEY
-from .errors import ApiError
+from .errors import ApiError, refuse_unknown
 
 MAX_PAGE_SIZE = 200
 _ERROR_CODES = {
@@ -102,17 +102,17 @@ def _limit(default: int, most: int, description: str) -> fields.Integer:
 
 
 class NoQuery(Schema):
-    class Meta:
-        unknown = EXCLUDE
-
     def parse(self, arguments: MultiDict[str, str]) -> dict[str, Any]:
-        """Unknown parameters are named, not refused: released callers may send them."""
+        refuse_unknown(arguments, self.fields, "invalid_parameter", "parameter")
+        for name, values in arguments.lists():
+            if len(set(values)) > 1 and not isinstance(self.fields[name], fields.List):
+                raise ApiError(400, "invalid_parameter", f"{name} may be given only once")
         given = {
             name: values if isinstance(self.fields.get(name), fields.List) else values[0]
             for name, values in arguments.lists()
         }
         try:
-            query = dict(self.load(given))
+            return dict(self.load(given))
         except ValidationError as error:
             name, problems = next(iter(error.messages_dict.items()))
             problem = (
@@ -120,7 +120,6 @@ class NoQuery(Schema):
             )
             code = _ERROR_CODES.get(name, "invalid_parameter")
             raise ApiError(400, code, f"{name} {problem}") from None
-        return query | {"ignored_parameters": sorted(given.keys() - self.fields.keys())}
 
 
 class OrgQuery(NoQuery):
@@ -181,7 +180,7 @@ class ComparisonQuery(WindowQuery):
     period = _choice(PERIODS, "In place of the dates, which default to this month so far.")
     rank_by = _choice(
         RANKINGS,
-        "Rank by composite_score, by composite_with_context, or by good_share.",
+        "Rank by composite_score or by good_share.",
         load_default="all",
     )
 
@@ -249,9 +248,6 @@ class LabelsQuery(WindowQuery, AnyMetricQuery):
 class MetricBody(Schema):
     metric = _metric(required=True)
 
-    class Meta:
-        unknown = EXCLUDE
-
 
 class LabelBody(MetricBody):
     good = fields.Boolean(
@@ -272,6 +268,3 @@ class ExportQuery(NamesQuery, DatesQuery):
 
 class SettingBody(Schema):
     value = fields.Raw(required=True, **_about("A string, number or boolean."))
-
-    class Meta:
-        unknown = EXCLUDE

@@ -14,6 +14,7 @@ from ..reports.summary import GROUP_COLUMNS, TAG_PREFIX
 from ..storage.selection import Filters, Window
 from ..storage.tallies import widen_over_pruned_day
 from . import queries
+from .auth import Access
 from .errors import ApiError
 from .routes import Call, Route, Routes
 from .schemas import reports as schemas
@@ -26,7 +27,7 @@ routes = Routes()
 def filters_of(call: Call) -> Filters:
     names = ("model_id", "provider", "profile", "has_context", "deberta_used")
     tags = tuple(_tag(call, "tag", given) for given in call.query.get("tag", ()))
-    filters = Filters(call.org_id, *map(call.query.get, names))
+    filters = Filters(None, *map(call.query.get, names)).for_orgs(call.org_ids)
     return replace(filters, tags=tags or None)
 
 
@@ -45,18 +46,24 @@ def reports_of(call: Call) -> tuple[Reports, dict[str, Any]]:
         window = windows.rolling(query["period"], utc_now())
     window = widen_over_pruned_day(database, window)
     reports = Reports(database, call.runtime.settings, window, filters_of(call))
-    echo = {"window": windows.echo(window, period)}
-    return reports, echo | {"ignored_parameters": query["ignored_parameters"]}
+    return reports, {"window": windows.echo(window, period)}
 
 
-@routes.add(Route("/quality/metrics", schemas.METRICS, queries.MetricsQuery))
+@routes.add(Route("/quality/metrics", schemas.METRICS, queries.MetricsQuery, access=Access.VIEWER))
 def metrics(call: Call) -> dict[str, Any]:
     """Average scores by organisation, model, provider or tag."""
     reports, echo = reports_of(call)
     return reports.metrics(call.query["group_by"]) | echo
 
 
-@routes.add(Route("/quality/model-comparison", schemas.COMPARISON, queries.ComparisonQuery))
+@routes.add(
+    Route(
+        "/quality/model-comparison",
+        schemas.COMPARISON,
+        queries.ComparisonQuery,
+        access=Access.VIEWER,
+    )
+)
 def model_comparison(call: Call) -> dict[str, Any]:
     """Models with at least ten scored replies, ranked by composite score or by good share."""
     query, today = call.query, utc_now().date()
@@ -70,7 +77,9 @@ def model_comparison(call: Call) -> dict[str, Any]:
     return reports.model_comparison(query["rank_by"]) | echo
 
 
-@routes.add(Route("/quality/timeseries", schemas.TIMESERIES, queries.TimeseriesQuery))
+@routes.add(
+    Route("/quality/timeseries", schemas.TIMESERIES, queries.TimeseriesQuery, access=Access.VIEWER)
+)
 def timeseries(call: Call) -> dict[str, Any]:
     """Averages and the share of replies under the threshold, by hour or day."""
     reports, echo = reports_of(call)
@@ -80,14 +89,21 @@ def timeseries(call: Call) -> dict[str, Any]:
     return report | {"interval": interval} | echo
 
 
-@routes.add(Route("/quality/distribution", schemas.DISTRIBUTION, queries.DistributionQuery))
+@routes.add(
+    Route(
+        "/quality/distribution",
+        schemas.DISTRIBUTION,
+        queries.DistributionQuery,
+        access=Access.VIEWER,
+    )
+)
 def distribution(call: Call) -> dict[str, Any]:
     """Histograms of the scores, and the share of replies under the threshold."""
     reports, echo = reports_of(call)
     return reports.distribution(_groups(call)) | echo
 
 
-@routes.add(Route("/quality/compare", schemas.CHANGE, queries.ChangeQuery))
+@routes.add(Route("/quality/compare", schemas.CHANGE, queries.ChangeQuery, access=Access.VIEWER))
 def compare_two(call: Call) -> dict[str, Any]:
     """Two models, tag values or date ranges: each difference with its interval, and a verdict."""
     reports, echo = reports_of(call)
@@ -104,7 +120,9 @@ def _selected(call: Call, reports: Reports, parameter: str) -> Reports:
         tag = _tag(call, parameter, value)
         others = (other for other in filters.tags or () if other[0] != tag[0])
         return replace(reports, filters=replace(filters, tags=(*others, tag)))
-    name: Any = call.admin.limit_to(clean_name(value)) if kind == "org" else clean_name(value)
+    if kind == "org":
+        return replace(reports, filters=filters.for_orgs(call.admin.limit_to(clean_name(value))))
+    name: Any = clean_name(value)
     return replace(reports, filters=replace(filters, **{GROUP_COLUMNS[kind]: name}))
 
 

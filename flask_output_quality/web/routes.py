@@ -4,7 +4,7 @@ import weakref
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from flask import Response, request
@@ -14,10 +14,16 @@ from werkzeug.exceptions import HTTPException
 from ..errors import DatabaseUnavailable
 from ..integration.admission import Threads
 from ..integration.runtime import Runtime
+from ..storage.database import Database
+from ..storage.rollups import names_an_organisation
 from ..storage.watchdog import ADMIN, DatabaseBusy, working_for
-from .auth import Access, Admin, authorise
+from .auth import Access, Admin, Orgs, authorise, only_one
+from .cross_site import refuse_other_sites
 from .errors import ApiError, json_response
 from .queries import NoQuery
+
+#: Whether each log named an organisation, when it was last asked.
+_names_an_org = weakref.WeakKeyDictionary[Database, bool]()
 
 
 @dataclass(frozen=True)
@@ -27,9 +33,14 @@ class Call:
     query: dict[str, Any]
 
     @property
-    def org_id(self) -> str | None:
-        """The organisation to show: the admin's own, else the one asked for, else all."""
+    def org_ids(self) -> Orgs | None:
+        """The organisations to show: the one asked for, else the token's own, else all."""
         return self.admin.limit_to(self.query.get("org_id"))
+
+    @property
+    def org_id(self) -> str | None:
+        """As `org_ids`, for a route that cannot serve several at once."""
+        return only_one(self.org_ids)
 
 
 View = Callable[..., dict[str, Any] | Response]
@@ -53,31 +64,44 @@ class Route:
 
     def serve(self, view: View, runtime: Runtime, **path_values: str) -> Response:
         try:
-            call = Call(runtime, authorise(runtime, self.access), {})
-            call.query.update(self.query().parse(request.args))
-            response = self._answer(partial(view, call, **path_values), runtime)
+            refuse_other_sites(runtime.options)
+            response = self._answer(partial(view, **path_values), runtime)
         except Exception as error:
             response = _as_api_error(error, runtime).response()
         response.headers["Cache-Control"] = "no-store"
         response.headers["X-Content-Type-Options"] = "nosniff"
         return response
 
-    def _answer(self, view: Callable[[], dict[str, Any] | Response], runtime: Runtime) -> Response:
+    def _answer(self, view: View, runtime: Runtime) -> Response:
         threads = Threads.of(request.environ)
+        catch_up = cache(partial(runtime.catch_up, threads, in_a_hurry=not self.needs_database))
         with ExitStack() as held:
             if threads is not Threads.NO_SERVER:
                 held.enter_context(working_for(ADMIN))
+            admin = authorise(runtime, self.access, lambda: self._names_an_org(runtime, catch_up))
+            call = Call(runtime, admin, self.query().parse(request.args))
             if self.needs_database:
-                runtime.catch_up(threads)
+                catch_up()
             turn = held.enter_context(ExitStack())
             if self.reads_whole_log and threads is not Threads.NO_SERVER:
                 turn.callback(runtime.admission.take_long_turn())
-            reply = view()
+            reply = view(call)
             response = reply if isinstance(reply, Response) else json_response(reply, self.status)
             if response.is_streamed:
                 # The turn also ends if a hook of the host's drops the reply without closing it.
                 response.call_on_close(weakref.finalize(response, turn.pop_all().close))
             return response
+
+    def _names_an_org(self, runtime: Runtime, catch_up: Callable[[], None]) -> bool:
+        database = runtime.database
+        try:
+            if not _names_an_org.get(database):
+                catch_up()
+                _names_an_org[database] = names_an_organisation(database)
+        except DatabaseUnavailable:
+            if self.needs_database or database not in _names_an_org:
+                raise
+        return _names_an_org[database]
 
 
 @dataclass

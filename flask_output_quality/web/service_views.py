@@ -7,6 +7,7 @@ from flask import Response, request
 from ..errors import DatabaseUnavailable
 from ..integration.admission import Threads
 from ..integration.health import health_report
+from ..storage.selection import Filters
 from ..storage.watchdog import failing_with
 from .auth import Access
 from .errors import ApiError
@@ -17,13 +18,16 @@ from .vocabulary import vocabulary
 routes = Routes()
 
 
-@routes.add(Route("/quality/session", schemas.SESSION, needs_database=False))
+@routes.add(Route("/quality/session", schemas.SESSION, needs_database=False, access=Access.VIEWER))
 def session(call: Call) -> dict[str, Any]:
     """What the token may see, and what the dashboard needs to know of the set-up."""
-    runtime = call.runtime
+    runtime, orgs = call.runtime, call.admin.orgs
     return {
         "subject": call.admin.subject,
-        "org_id": call.admin.org_id,
+        "role": call.admin.role,
+        "orgs": orgs,
+        "org_id": orgs[0] if orgs and len(orgs) == 1 else None,
+        "is_global_admin": call.admin.may(Access.GLOBAL_ADMIN),
         "scoring_enabled": runtime.is_on,
         "profile": runtime.settings.current.profile,
         "store_content": runtime.options.store_content,
@@ -63,7 +67,8 @@ def prometheus(call: Call) -> Response:
         runtime.catch_up(Threads.of(request.environ))
     except DatabaseUnavailable as error:
         outage = error
-    spool = runtime.services.spool.status() if call.org_id is None else None
-    scrape = Scrape(runtime.database, runtime.settings, call.org_id, runtime.is_on, spool)
+    spool = runtime.services.spool.status() if call.org_ids is None else None
+    filters = Filters().for_orgs(call.org_ids)
+    scrape = Scrape(runtime.database, runtime.settings, filters, runtime.is_on, spool)
     with failing_with(outage):
         return Response(scrape.render(), content_type=CONTENT_TYPE)

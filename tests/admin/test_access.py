@@ -49,9 +49,9 @@ def test_every_route_refuses_strangers_and_shows_a_tenant_nothing_of_another(
         def ask(headers, method=method, path=path, **query):
             if path.endswith("/compare"):
                 query |= {"a": "model:m1", "b": "provider:p1"}
-            if path.endswith(("/review", "/agreement", "/label")):
+            if path.endswith(("/review", "/agreement", "/label")) and method != "PUT":
                 query["metric"] = "hallucination"
-            label = {"metric": "hallucination", "good": True} if path.endswith("/label") else None
+            label = {"metric": "hallucination", "good": True} if method == "PUT" else None
             return gateway.client.open(
                 path, json=label, method=method, headers=headers, query_string=query
             )
@@ -96,7 +96,7 @@ def test_any_bad_token_is_401(gateway, authorization):
         ({"roles": "administrator"}, 403),
         ({"roles": "admin"}, 403),
         ({"role": "Admin"}, 403),
-        *(({"role": "admin", "org_id": org}, 403) for org in (None, "", " ", True, ["acme"])),
+        *(({"role": "admin", "org_id": org}, 403) for org in (None, "", " ", True, [], [""])),
     ],
 )
 def test_claims(gateway, claims, status):

@@ -25,7 +25,7 @@ def filled(make_gateway, receiver):
 
 
 def load(gateway):
-    path, headers = f"{API}/quality/openapi.json", bearer(role="admin")
+    path, headers = f"{API}/quality/openapi.json", bearer(role="quality_admin")
     return schemathesis.openapi.from_wsgi(path, gateway.app, headers=headers)
 
 
@@ -47,7 +47,7 @@ def test_generated_requests_get_no_5xx_and_replies_match_the_document(filled):
             operation.as_strategy() | operation.as_strategy(generation_mode=modes.NEGATIVE)
         )
         def call(case):
-            case.call_and_validate(headers=bearer(role="admin"), checks=CHECKS)
+            case.call_and_validate(headers=bearer(role="quality_admin"), checks=CHECKS)
 
         call()
 
@@ -55,5 +55,5 @@ def test_generated_requests_get_no_5xx_and_replies_match_the_document(filled):
 def test_an_event_with_its_text_matches_the_document(filled):
     operation = load(filled)["/admin/quality/events/{event_id}"]["GET"]
     case = operation.Case(path_parameters={"event_id": filled.entries()[-1]["event_id"]})
-    response = case.call_and_validate(headers=bearer(role="admin"), checks=CHECKS)
+    response = case.call_and_validate(headers=bearer(role="quality_admin"), checks=CHECKS)
     assert response.json()["content"]["spans"]

@@ -1,11 +1,16 @@
+import csv
+import io
 import random
 import statistics
 from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 
+import numpy as np
 import pytest
 
 from flask_output_quality._util.times import utc_now
+from flask_output_quality.reports.estimates import Estimate
+from flask_output_quality.storage.model import AuditEntry, open_session
 
 METRICS = ("hallucination", "relevance", "toxicity", "groundedness")
 COLUMNS = {"org": "org_id", "model": "model_id", "provider": "provider"}
@@ -79,11 +84,9 @@ def test_every_report_equals_a_recount_of_the_rows(on_each_database):
         for entry in reply["entries"]:
             group = groups[entry["group_value"]]
             for metric in METRICS:
-                mean = statistics.mean(row[metric] for row in group)
-                assert entry[f"avg_{metric}"] == pytest.approx(mean, abs=0.000051)
-            if in_context := [row["groundedness"] for row in group if row["has_context"]]:
-                mean = statistics.mean(in_context)
-                assert entry["avg_groundedness_with_context"] == pytest.approx(mean, abs=0.000051)
+                scores = judged(group, metric)
+                mean = pytest.approx(statistics.mean(scores), abs=0.000051) if scores else None
+                assert entry[f"avg_{metric}"] == mean
 
         reply = gateway.get("/quality/distribution", **query)
         groups = recount(reply)
@@ -167,15 +170,46 @@ def test_a_ranking_says_what_is_tied_and_narrows_with_more_replies(gateway):
     assert models[0]["composite_interval"] == pytest.approx([0.8897, 0.9094], abs=0.0002)
 
 
-def test_ranking_by_context_does_not_punish_a_model_for_serving_open_chat(gateway):
+def test_a_model_is_not_punished_for_serving_open_chat(gateway):
     gateway.log(0.9, 10, model="chat", profile="calibrated")
     gateway.log((0.5, 0.9, 0.9, 0.0), 50, model="chat", profile="calibrated", has_context=False)
     gateway.log(0.8, 10, model="search", profile="calibrated")
-    gateway.log(1.0, 10, model="no context", profile="calibrated", has_context=False)
+    assert gateway.get("/quality/model-comparison")["warnings"] == []
+    gateway.log((0.5, 0.8, 0.6, 0.0), 10, model="poet", profile="calibrated", has_context=False)
 
-    def ranking(rank_by):
-        models = gateway.get("/quality/model-comparison", rank_by=rank_by)["models"]
-        return [(model["model_id"], model["composite_with_context"]) for model in models]
+    report = gateway.get("/quality/model-comparison")
+    assert [
+        (m["model_id"], m["composite_score"], m["avg_groundedness"]) for m in report["models"]
+    ] == [("chat", 0.9, 0.9), ("search", 0.8, 0.8), ("poet", 0.7, None)]
+    (warning,) = report["warnings"]
+    assert "no reply of poet was judged on hallucination or groundedness" in warning
+    assert gateway.call("/quality/model-comparison", rank_by="context").status_code == 400
 
-    assert ranking("all") == [("no context", None), ("search", 0.8), ("chat", 0.9)]
-    assert ranking("context") == [("chat", 0.9), ("search", 0.8), ("no context", None)]
+
+def test_the_composites_error_is_that_of_its_replies_however_they_were_judged(gateway):
+    chance, rows = random.Random(3), []
+    for number in range(60):
+        base = chance.uniform(0.2, 0.8)
+        scores = [round(base + chance.uniform(-0.2, 0.2), 4) for _ in METRICS]
+        rows.append(scores if number % 3 == 0 else [np.nan, *scores[1:3], np.nan])
+        gateway.log(tuple(scores), profile="calibrated", has_context=number % 3 == 0)
+    table = np.array(rows)
+    parts = (table - np.nanmean(table, 0)) / np.isfinite(table).sum(0) / 4
+    error = np.sqrt((np.nansum(parts, 1) ** 2).sum() * 20 / 19)
+    expected = Estimate(np.nanmean(table, 0).mean(), error, 19).interval()
+    (model,) = gateway.get("/quality/model-comparison")["models"]
+    assert model["composite_interval"] == pytest.approx(expected, abs=0.0002)
+
+
+def test_a_filler_stands_in_output_scores_alone(on_each_database):
+    gateway = on_each_database()
+    gateway.log((0.5, 0.8, 0.6, 0.0), profile="calibrated", has_context=False)
+    assert gateway.entries()[0]["extra_metadata"]["output_scores"]["hallucination_score"] == 0.5
+    (row,) = csv.DictReader(io.StringIO(gateway.call("/audit/export", format="csv").text))
+    assert [row[f"{metric}_score"] for metric in METRICS] == ["", "0.8", "0.6", ""]
+    with open_session(gateway.runtime.database) as session:
+        entry = session.query(AuditEntry).one()
+    assert [getattr(entry, f"{metric}_score") for metric in METRICS] == [None, 0.8, 0.6, None]
+    assert 'average_score{metric="hallucination"' not in gateway.call("/quality/prometheus").text
+    worst = gateway.get("/quality/events", order="worst", metric="groundedness", has_context=False)
+    assert (worst["total"], worst["events"]) == (0, [])

@@ -148,7 +148,9 @@ def test_the_specs_error_message(gateway):
     ids=lambda value: str(value)[:20],
 )
 def test_a_bad_setting_is_refused_and_nothing_is_stored(gateway, key, body, status, code):
-    response = gateway.client.put(f"{API}/config/{key}", data=body, headers=bearer(role="admin"))
+    response = gateway.client.put(
+        f"{API}/config/{key}", data=body, headers=bearer(role="quality_admin")
+    )
     assert (response.status_code, response.json["error"]) == (status, code)
     assert gateway.entries(None) == []
 

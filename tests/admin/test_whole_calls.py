@@ -53,7 +53,7 @@ def check_against_recount(row, entries, thresholds):
     for metric in DIMENSIONS:
         scores = [s[metric] for s in map(judged_scores, entries) if metric in s]
         assert row[f"{metric}_judged_count"] == len(scores)
-        assert row[f"avg_{metric}_judged"] == pytest.approx(statistics.mean(scores), abs=6e-5)
+        assert row[f"avg_{metric}"] == pytest.approx(statistics.mean(scores), abs=6e-5)
     good = [
         quality["outcome"] == "answered"
         and all(quality["checks"].values())
@@ -141,8 +141,41 @@ def test_a_bad_query_is_named(make_gateway, route, query, named):
     assert (response.status_code, named in response.json["message"]) == (400, True)
 
 
-def test_an_unknown_parameter_is_listed_and_not_refused(gateway):
-    assert gateway.get("/quality/metrics", modle="m1")["ignored_parameters"] == ["modle"]
+def test_an_unknown_name_is_refused_with_the_right_one_and_changes_nothing(gateway):
+    path = "/config/quality_alert_threshold_toxicity"
+    for response, hint in (
+        (gateway.call("/quality/metrics", modle="m1"), "did you mean model_id?"),
+        (gateway.call("/quality/metrics", colour="red"), "this route takes "),
+        (gateway.call(path, "PUT", json={"value": 0.9}, org="acme"), "did you mean org_id?"),
+        (gateway.call(path, "DELETE", orgId="acme"), "did you mean org_id?"),
+        (gateway.call(path, "PUT", json={"value": 0.9}, org_id=["a", "b"]), "only once"),
+        (gateway.call(path, "PUT", json={"value": 0.9}, org_id=""), "org_id is empty"),
+        (gateway.call(path, "PUT", json={"value": 0.9, "org_id": "acme"}), "in the query string"),
+        (gateway.call(path, "PUT", json={"valeu": 0.9}), "did you mean value?"),
+    ):
+        assert (response.status_code, hint in response.json["message"]) == (400, True)
+    assert gateway.get(path)["source"] == "default"
+
+
+@pytest.mark.parametrize(
+    ("key", "refused", "taken"),
+    [
+        (
+            "output_scoring_timeout_ms",
+            ("1.000", "1,000", "1_000", "1 000", "20.000"),
+            ("1000", "1000.0", 1000.0),
+        ),
+        (
+            "quality_alert_threshold_toxicity",
+            ("0_1", "0,5", "50%", "nan"),
+            ("0.5", ".5", " 5e-1 ", "1.000"),
+        ),
+    ],
+)
+def test_a_number_that_could_be_misread_is_refused(gateway, key, refused, taken):
+    for value in (*refused, *taken):
+        status = gateway.call(f"/config/{key}", "PUT", json={"value": value}).status_code
+        assert status == (400 if value in refused else 200), value
 
 
 def ranking(gateway, rank_by="good_share"):

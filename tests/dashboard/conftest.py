@@ -70,7 +70,7 @@ class Dashboard:
         self.page.keyboard.press("Enter")
 
     def sign_in(self, **claims):
-        self.paste(token(role="admin", **claims))
+        self.paste(token(role="quality_admin", **claims))
         return self.settled()
 
     def settled(self):

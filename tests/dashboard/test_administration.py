@@ -26,11 +26,11 @@ def test_only_an_admins_token_signs_in_and_it_stays_out_of_urls(gateway, visit):
     expect(refusal).to_contain_text("That is not a token.")
     tab.paste(token(role="user"))
     expect(refusal).to_contain_text("admin role required")
-    tab.paste(token(role="admin", exp=utc_now() - timedelta(hours=1)))
+    tab.paste(token(role="quality_admin", exp=utc_now() - timedelta(hours=1)))
     expect(refusal).to_contain_text("The token has expired. Paste a new admin token")
     assert tab.take_problems() == [403, 401]
 
-    good = token(role="admin")
+    good = token(role="quality_admin")
     tab.paste(f' Bearer "{good[:40]} {good[40:]}"')
     expect(tab.panel("Open alerts")).to_contain_text("No alert is open.")
     assert all(url.startswith(tab.url.removesuffix("admin/quality/")) for url in tab.requests)

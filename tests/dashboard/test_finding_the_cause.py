@@ -112,7 +112,7 @@ def test_charts_are_drawn_when_the_filters_load_after_the_figures(two_models, vi
         tab.page.expect_event("requestfinished", lambda request: "/timeseries" in request.url),
         tab.page.expect_event("requestfinished", lambda request: "/distribution" in request.url),
     ):
-        tab.paste(token(role="admin"))
+        tab.paste(token(role="quality_admin"))
     # The charts now exist outside the page, while the browser goes on drawing frames.
     for _ in range(10):
         tab.page.evaluate("new Promise(requestAnimationFrame)")

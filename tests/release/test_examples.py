@@ -54,7 +54,7 @@ def test_a_pages_commands_succeed_against_the_readmes_app(page, tmp_path, receiv
         script = "\n".join(shell_examples(page)).replace("http://127.0.0.1:8000", server.url)
         # A page that only sets something has shown that it is right once the app starts with it.
         script += "\nflask output-quality verify"
-        printed = run_shell(script, tmp_path, TOKEN=token(role="admin"), **settings)
+        printed = run_shell(script, tmp_path, TOKEN=token(role="quality_admin"), **settings)
     assert "The audit log is valid" in printed.splitlines()[-1]
 
 

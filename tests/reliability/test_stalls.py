@@ -26,7 +26,7 @@ NOT_HELD = 4
 
 
 def admin(server, path, timeout=30, **options):
-    headers = bearer(role="admin")
+    headers = bearer(role="quality_admin")
     return requests.get(server.url + API + path, headers=headers, timeout=timeout, **options)
 
 
@@ -174,7 +174,10 @@ def test_a_workers_only_thread_does_not_wait_behind_a_write_lock(gateway):
     with closing(sqlite3.connect(path, isolation_level=None)) as other:
         other.execute("BEGIN IMMEDIATE")
         gateway.log()
-        one_thread = {"headers": bearer(role="admin"), "environ_base": {"SERVER_SOFTWARE": "any"}}
+        one_thread = {
+            "headers": bearer(role="quality_admin"),
+            "environ_base": {"SERVER_SOFTWARE": "any"},
+        }
         read = gateway.client.get(f"{API}/quality/metrics", **one_thread)
         assert read.json["overall"]["event_count"] == 0
         setting = f"{API}/config/output_scoring_timeout_ms"
@@ -187,7 +190,7 @@ def test_a_second_export_waits_its_turn_and_a_dropped_one_gives_it_back(gateway)
 
     def export():
         served = {"wsgi.multithread": True}
-        headers = bearer(role="admin")
+        headers = bearer(role="quality_admin")
         return gateway.client.get(f"{API}/audit/export", headers=headers, environ_overrides=served)
 
     gateway.flush()

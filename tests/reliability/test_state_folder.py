@@ -158,7 +158,9 @@ def test_workers_start_and_log_on_a_read_only_folder(make_gateway, settings, sta
     with Server(target, "gunicorn", env=settings, launcher=as_a_user) as server:
 
         def spool():
-            reply = requests.get(f"{server.url}{API}/quality/health", headers=bearer(role="admin"))
+            reply = requests.get(
+                f"{server.url}{API}/quality/health", headers=bearer(role="quality_admin")
+            )
             return next(check for check in reply.json()["checks"] if check["name"] == "spool")
 
         for _ in range(3):

@@ -74,7 +74,10 @@ def test_the_token_works(make_gateway, loaders, config):
 
 def test_the_hosts_own_header_wins_over_a_bearer_key_of_a_proxy(make_gateway):
     gateway = make_gateway(JWT_HEADER_NAME="X-Auth")
-    headers = {"X-Auth": bearer(role="admin")["Authorization"], "Authorization": "Bearer sk-1"}
+    headers = {
+        "X-Auth": bearer(role="quality_admin")["Authorization"],
+        "Authorization": "Bearer sk-1",
+    }
     assert gateway.client.get(SESSION, headers=headers).status_code == 200
 
 

@@ -94,7 +94,7 @@ class Gateway:
             origin = Origin(at or utc_now(), org_id=org, model_id=model, provider=provider, **known)
             origin.client_left = outcome == "abandoned"
             entries.append(pipeline.maker.make(exchange, 0, origin, judgement))
-        pipeline.store(entries)
+        pipeline.recorder.store([entry.pending for entry in entries])
 
     def flush(self, timeout=30):
         with self.app.app_context():
@@ -102,7 +102,7 @@ class Gateway:
 
     def call(self, path, method="GET", *, claims=None, json=None, **query):
         """`path` is under /api/v1/admin; `claims` are added to a global admin's."""
-        headers = bearer(**{"role": "admin"} | (claims or {}))
+        headers = bearer(**{"role": "quality_admin"} | (claims or {}))
         return self.client.open(
             API + path, method=method, headers=headers, json=json, query_string=query
         )

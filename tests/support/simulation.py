@@ -5,7 +5,7 @@ import numpy as np
 from flask_output_quality.alerts.occasions import DAILY
 from flask_output_quality.reports import estimates, regression
 from flask_output_quality.reports.summary import Summary
-from flask_output_quality.scoring.dimensions import DIMENSIONS
+from flask_output_quality.scoring.dimensions import DIMENSIONS, NEED_CONTEXT
 from flask_output_quality.settings.table import Tunables
 from flask_output_quality.storage.schema.log import SCALE
 from flask_output_quality.storage.tallies import Tally
@@ -19,7 +19,8 @@ def tally_of(scores, has_context=1):
     values = {"scored": len(scores)} | {f"sum_{m}": int(units[m].sum()) for m in DIMENSIONS}
     for name, metrics in ({m: (m,) for m in DIMENSIONS} | COMBINATIONS).items():
         values[f"squares_{name}"] = int((sum(units[m] for m in metrics) ** 2).sum())
-    return Tally("model", None, "calibrated", has_context, 0, values)
+    not_judged = {} if has_context else dict.fromkeys(NEED_CONTEXT, "no_context")
+    return Tally("model", None, "calibrated", has_context, 0, values, not_judged)
 
 
 def draw(population, count, chance):
@@ -28,13 +29,12 @@ def draw(population, count, chance):
 
 def interval_coverage(population, count, chance, trials, without_context=0):
     """With `without_context`, that many more replies count for relevance and toxicity alone."""
-    estimate = estimates.composite_with_context if without_context else estimates.composite
     truth, covered = population.mean(), 0
     for _ in range(trials):
         tallies = [tally_of(draw(population, count, chance))]
         if without_context:
             tallies.append(tally_of(draw(population, without_context, chance), has_context=0))
-        low, high = estimate(Summary(tallies)).interval()
+        low, high = estimates.composite(Summary(tallies)).interval()
         covered += low <= truth <= high
     return covered / trials
 

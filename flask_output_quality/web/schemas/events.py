@@ -24,7 +24,6 @@ EVENTS = schema(
     events=list_of(one(schema("Entry", **_entry()))),
     total=count(),
     left_out=map_of(count()),
-    ignored_parameters=list_of(text()),
     next_cursor=text(null=True),
     coverage=one(COVERAGE, null=True),
     window=one(WINDOW, null=True),

@@ -2,7 +2,7 @@
 
 from marshmallow import Schema
 
-from ...scoring.dimensions import DIMENSIONS, NEED_CONTEXT
+from ...scoring.dimensions import DIMENSIONS
 from .fields import Field, count, flag, interval, list_of, map_of, number, one, schema, text
 
 
@@ -11,9 +11,7 @@ def _averages() -> dict[str, Field]:
         "event_count": count(),
         **{f"avg_{metric}": number() for metric in DIMENSIONS},
         "context_count": count(),
-        **{f"avg_{metric}_with_context": number() for metric in NEED_CONTEXT},
         "skipped_count": count(),
-        **{f"avg_{metric}_judged": number() for metric in DIMENSIONS},
         **{f"{metric}_judged_count": count() for metric in DIMENSIONS},
     }
 
@@ -26,6 +24,7 @@ def _of_calls() -> dict[str, Field]:
         "latency_ms": map_of(count(null=True)),
         "tokens": map_of(count(null=True)),
         "cost": number(),
+        "priced_calls": count(),
         "good_share": number(),
         "good_share_interval": interval(),
         "good_share_count": count(),
@@ -67,7 +66,7 @@ COVERAGE = schema(
 
 
 def echo() -> dict[str, Field]:
-    return {"window": one(WINDOW), "ignored_parameters": list_of(text())}
+    return {"window": one(WINDOW)}
 
 
 def report(title: str, /, **its_fields: Field) -> type[Schema]:
@@ -98,11 +97,11 @@ _MODEL = schema(
     rank=count(null=True),
     composite_score=number(),
     composite_interval=interval(),
-    composite_with_context=number(),
-    composite_with_context_interval=interval(),
     versus_next=text(null=True),
 )
-COMPARISON = report("ModelComparison", models=list_of(one(_MODEL)), rank_by=text())
+COMPARISON = report(
+    "ModelComparison", models=list_of(one(_MODEL)), rank_by=text(), warnings=list_of(text())
+)
 _POINT = schema(
     "Point",
     **{name: text() for name in ("start", "end", "from", "to")},

@@ -11,7 +11,10 @@ HEALTH = schema("Health", status=text(), checks=list_of(one(_CHECK)))
 SESSION = schema(
     "Session",
     subject=text(),
+    role=text(),
+    orgs=list_of(text(), null=True),
     org_id=text(null=True),
+    is_global_admin=flag(),
     scoring_enabled=flag(),
     profile=text(),
     store_content=text(),

@@ -15,8 +15,7 @@ export function adoptScores(session) {
 
 export const thresholdKey = (metric) => METRICS[metric].threshold_key;
 
-/** Over the replies that were judged: the others hold only a filler. */
-export const average = (figures, metric) => figures[`avg_${metric}_judged`];
+export const average = (figures, metric) => figures[`avg_${metric}`];
 
 export const judgedCount = (figures, metric) => figures[`${metric}_judged_count`];
 
