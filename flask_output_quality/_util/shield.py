@@ -22,6 +22,11 @@ def this_minute() -> int:
     return int(time.time() // 60)
 
 
+def is_recent(minute: int) -> bool:
+    """What was counted while the clock was ahead is not."""
+    return 0 <= this_minute() - minute <= RECENT_MINUTES
+
+
 class Shield:
     """`with shield("scoring"): ...` swallows, counts and logs any `Exception` of the block."""
 
@@ -69,7 +74,7 @@ class Shield:
 def _add(by_minute: ByMinute, name: str, amount: int) -> None:
     now = this_minute()
     by_minute.setdefault(now, Counter())[name] += amount
-    for old in [minute for minute in by_minute if minute < now - RECENT_MINUTES]:
+    for old in [minute for minute in by_minute if not is_recent(minute)]:
         del by_minute[old]
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from .checkpoint import Checkpoint
 from .entry import PRUNED, Draft, Entry, canonical_json
-from .keys import KeyRing
+from .keys import ADD_THE_KEY, KeyRing
 
 GENESIS_HMAC = "0" * 64
 # How far to look for the true place of an entry that does not verify where it stands.
@@ -133,8 +133,7 @@ class ChainChecker:
             finding.problem = "unknown_key"
             finding.message = (
                 f"entry {self._first_unverified} was signed with a key that is not configured"
-                f" ({', '.join(map(repr, finding.missing_keys))}): add the earlier secret to"
-                " OUTPUT_QUALITY_AUDIT_KEYS"
+                f" ({', '.join(map(repr, finding.missing_keys))}): {ADD_THE_KEY}"
             )
         return finding
 

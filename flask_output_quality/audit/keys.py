@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+ADD_THE_KEY = "add the earlier secret to OUTPUT_QUALITY_AUDIT_KEYS or SECRET_KEY_FALLBACKS"
+
 
 def _mac(key: bytes, message: bytes) -> bytes:
     return hmac.digest(key, message, "sha256")

@@ -9,7 +9,6 @@ from ..errors import OutputQualityError
 from ..integration.health import access, health_report
 from ..integration.runtime import current_runtime
 from ..integration.token_making import make_token
-from ..integration.tokens import ADMIN_ROLE
 from .group import commands
 
 _COLOURS = {"ok": "green", "off": None, "warning": "yellow", "failing": "red"}
@@ -20,7 +19,8 @@ def doctor() -> None:
     """Check each part, and say how to mend what is wrong. Exits with 1 if one is failing."""
     runtime, token = current_runtime(), None
     with suppress(OutputQualityError):  # `token` says why; the dashboard can still be tried
-        token = make_token(runtime.app, "admin", {"role": ADMIN_ROLE}, timedelta(minutes=1))
+        claims = {"role": runtime.options.admin_role}
+        token = make_token(runtime.app, "admin", claims, timedelta(minutes=1))
     report = health_report(runtime, more=[access.way_in(runtime.app, runtime.options, token)])
     width = 2 + max(len(check["name"]) for check in report["checks"])
     for check in report["checks"]:

@@ -22,10 +22,15 @@ def upgrade() -> None:
     type=click.IntRange(1, 36_500),
     help="Keep this many days. By default, OUTPUT_QUALITY_RETENTION_DAYS.",
 )
-def prune(days: int | None) -> None:
+@click.option(
+    "--lost-keys", is_flag=True, help="Also prune entries whose secret is lost, unverified."
+)
+def prune(days: int | None, lost_keys: bool) -> None:
     """Remove old entries, keeping their rollups, and stored text that has expired."""
     runtime = caught_up()
-    pruned, texts = retention.apply(runtime.database, runtime.keys, runtime.options, days)
+    pruned, texts = retention.apply(
+        runtime.database, runtime.keys, runtime.options, days, lost_keys=lost_keys
+    )
     removed = f"{entries(pruned.entries)} of {counted(pruned.days, 'day')}"
     click.echo(f"Removed {removed}, and {counted(texts, 'expired text')}.")
     if days is None and runtime.options.retention_days is None:

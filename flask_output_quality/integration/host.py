@@ -62,7 +62,7 @@ def audit_keys(app: Flask, options: Options, folder: StateFolder) -> KeyRing:
     url = configured_url(app, options)
     secrets: list[str | bytes] = list(options.audit_keys)
     if not secrets and app.secret_key:
-        secrets = [app.secret_key, *(app.config.get("SECRET_KEY_FALLBACKS") or ())]
+        secrets = [app.secret_key]
     if not secrets:
         if url and not urls.is_sqlite(url):
             raise SettingError(
@@ -76,4 +76,7 @@ def audit_keys(app: Flask, options: Options, folder: StateFolder) -> KeyRing:
         )
     if key_in_folder := folder.key(make=not secrets):
         secrets.append(key_in_folder)
-    return KeyRing(secrets)
+    earlier = app.config.get("SECRET_KEY_FALLBACKS") or []
+    if isinstance(earlier, str | bytes):  # read as a list, each letter would be a key
+        earlier = [earlier]
+    return KeyRing([*secrets, *filter(None, earlier)])

@@ -56,10 +56,14 @@ class Services:
         self.writer_thread = WriterThread(self.writer, self.spool, shield)
         self.reporter = Reporter(folder, self.spool, self.writer, scoring_backlog, shield)
         jobs = self.alerting.jobs()
-        if options.alert_cron and options.prune_cron:
+        if options.prune_cron:
             jobs.append(
                 ScheduledJob(
-                    "prune", options.prune_cron, lambda: retention.apply(database, keys, options)
+                    "prune",
+                    options.prune_cron,
+                    lambda: retention.apply(
+                        database, keys, options, now=self.scheduler.clock.now()
+                    ),
                 )
             )
         self.scheduler = Scheduler(jobs, database, shield)

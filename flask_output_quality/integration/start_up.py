@@ -25,11 +25,5 @@ def say_what_to_know(app: Flask, options: Options, saved_settings: Stored) -> No
         )
     if "output-quality" in sys.argv[1:]:
         return  # one of our commands: `doctor` says the rest itself
-    is_on = last_known.current.enabled and not options.force_off
-    if is_on and last_known.current.profile == "standard":
-        log.warning(
-            "%s %s (In the app's config that is OUTPUT_SCORING_PROFILE.)",
-            *(STANDARD_FLAGS_LITTLE, USE_CALIBRATED),
-        )
     if weak := weak_keys(app, options):
         log.warning("%s %s", " ".join(weak), MAKE_A_SECRET)

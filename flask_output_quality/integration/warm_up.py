@@ -23,9 +23,8 @@ def warm_up(options: Options, scorers: Scorers, profile: str) -> None:
     autogenerate.hide_tables_from_autogenerate()
     scorers.get(profile)
     _score_once(profile)
+    import_module("genai_prices.data")
     import_module("..storage.sums", __package__)
-    if options.alert_cron:
-        import_module("apscheduler.schedulers.background")
     if options.webhook_url:
         import_module("..alerts.webhook", __package__)
     if options.store_content != "none":

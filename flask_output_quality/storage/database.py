@@ -2,7 +2,7 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import timedelta
 from typing import Any, cast
@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from sqlalchemy import exc
 
 from .._util.background import disconnect_before_fork
+from ..audit.entry import Draft
 from ..errors import DatabaseUnavailable
 from . import migrate, sqlite_engine
 from .log_ends import LogSpan, log_span
@@ -29,6 +30,7 @@ _POSTGRESQL_LIMITS = sa.text(
     "SELECT set_config('statement_timeout', :statement, true),"
     " set_config('idle_in_transaction_session_timeout', '60s', true)"
 )
+_APPENDED = "output_quality_appended"
 STRANDED_AFTER = timedelta(seconds=60)
 # Neither limit ends a session whose client vanished in the middle of sending a statement.
 _END_STRANDED_WRITERS = sa.text(
@@ -47,12 +49,18 @@ def describe(error: BaseException) -> str:
     return str(cause).strip().partition("\n")[0][:300] or type(cause).__name__
 
 
+def note_appended(connection: sa.Connection, last_sequence: int, drafts: Sequence[Draft]) -> None:
+    """`Database.on_appended` is told, if the transaction commits."""
+    connection.get_execution_options()[_APPENDED].append((last_sequence, drafts))
+
+
 class Database:
     def __init__(self, engine: sa.Engine, auto_migrate: bool, schema: str | None = None) -> None:
         self.engine = engine
         self.watchdog = Watchdog()
         #: What the log held when its SQLite file was deleted under us, until the writer notes it.
         self.vanished_log: LogSpan | None = None
+        self.on_appended: Callable[[int, Sequence[Draft]], None] = lambda sequence, drafts: None
         self._auto_migrate = auto_migrate
         self._hosts_schema = schema
         self._schema: str | None = None
@@ -172,18 +180,24 @@ class Database:
     @contextmanager
     def _transaction(self, writes: bool, purpose: Purpose | None = None) -> Iterator[sa.Connection]:
         purpose = purpose or current_purpose() or (BATCH if writes else LONG_READ)
+        appended: list[tuple[int, Sequence[Draft]]] = []
         with self.watchdog.watching(purpose, writes) as watch:
             try:
                 with self._connect(watch) as connection, connection.begin():
                     self._begin(connection, watch)
-                    yield connection
+                    yield connection.execution_options(**{_APPENDED: appended})
             except _REFUSALS:
+                raise
+            except migrate.OtherTables:
+                self._has_tables = False
                 raise
             except (exc.DBAPIError, exc.TimeoutError, self._driver_error) as error:
                 self._has_tables = False  # they may be gone, or belong to a newer version
                 raise watch.error or DatabaseUnavailable(describe(error)) from error
         if writes and self._has_lost_its_file():
             raise DatabaseUnavailable("the database's file has been deleted or replaced")
+        for last_sequence, drafts in appended:
+            self.on_appended(last_sequence, drafts)
 
     @property
     def _driver_error(self) -> type[Exception]:

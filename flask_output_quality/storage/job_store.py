@@ -1,41 +1,55 @@
 """When each scheduled job last ran, so that one worker of all runs it and none is missed."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from .._util.times import to_text
 from .database import Database
 from .log import lock_head
-from .schema.alerts import job_runs
-
-# After this long, a run that has not finished is taken to have died.
-LEASE = timedelta(minutes=10)
+from .schema.jobs import job_runs
 
 
-def last_finished(database: Database, name: str) -> datetime | None:
+class Run(NamedTuple):
+    """A job's last start, its last success, and why it has failed since, if it has."""
+
+    started: datetime | None = None
+    finished: datetime | None = None
+    error: str | None = None
+
+
+def last_run(database: Database, name: str) -> Run:
     with database.read() as connection:
-        finished = connection.scalar(sa.select(job_runs.c.finished).where(job_runs.c.name == name))
-    return datetime.fromisoformat(finished) if finished else None
+        return _read(connection, name)
 
 
-def claim(database: Database, name: str, finished: datetime | None, now: datetime) -> bool:
-    """True for the one caller who may run the job, given that it last `finished` then."""
-    this_job = job_runs.c.name == name
+def claim(database: Database, name: str, seen: Run, new: Run) -> bool:
+    """True for the one caller who may run the job, of all who have `seen` this as its last run."""
     with database.write() as connection:
         lock_head(connection)
-        run = connection.execute(job_runs.select().where(this_job)).first()
-        if run is None:
-            connection.execute(job_runs.insert().values(name=name, started=to_text(now)))
-            return True
-        is_running = run.started > max(run.finished or "", to_text(now - LEASE))
-        if is_running or run.finished != (finished and to_text(finished)):
-            return False
-        connection.execute(job_runs.update().where(this_job).values(started=to_text(now)))
-        return True
+        if is_ours := _read(connection, name) == seen:
+            _write(connection, name, new)
+        return is_ours
 
 
-def finish(database: Database, name: str, now: datetime) -> None:
+def save(database: Database, name: str, run: Run) -> None:
     with database.write() as connection:
-        done = job_runs.update().where(job_runs.c.name == name).values(finished=to_text(now))
-        connection.execute(done)
+        lock_head(connection)
+        _write(connection, name, run)
+
+
+def _read(connection: sa.Connection, name: str) -> Run:
+    row = connection.execute(job_runs.select().where(job_runs.c.name == name)).first()
+    if row is None:
+        return Run()
+    finished = datetime.fromisoformat(row.finished) if row.finished else None
+    return Run(datetime.fromisoformat(row.started), finished, row.error)
+
+
+def _write(connection: sa.Connection, name: str, run: Run) -> None:
+    started, finished = (moment and to_text(moment) for moment in run[:2])
+    connection.execute(job_runs.delete().where(job_runs.c.name == name))
+    connection.execute(
+        job_runs.insert().values(name=name, started=started, finished=finished, error=run.error)
+    )

@@ -9,8 +9,9 @@ from ..audit.chain import Head, link
 from ..audit.entry import CALLS, Draft, Entry
 from ..audit.keys import KeyRing
 from ..errors import DatabaseUnavailable
+from . import migrate
 from .bulk import insert_rows
-from .database import Database
+from .database import Database, note_appended
 from .facts import facts_of
 from .rollups import Totals
 from .schema.log import FACT_NAMES, audit_log, chain_head, content
@@ -22,6 +23,7 @@ FACT_COLUMNS = [audit_log.c[name] for name in FACT_NAMES]
 
 # Every batch runs these, and building a statement takes longer than running it.
 _READ_HEAD = sa.select(chain_head.c.sequence, chain_head.c.hmac)
+_READ_KEY_IDS = sa.select(chain_head.c.key_ids)
 _LOCK_HEAD = chain_head.update().values(sequence=chain_head.c.sequence)
 _SET_HEAD = chain_head.update()
 _WRITTEN = sa.select(audit_log.c.event_id).where(
@@ -42,8 +44,12 @@ def read_head(connection: sa.Connection) -> Head | None:
 
 
 def lock_head(connection: sa.Connection) -> Head:
-    """Until the transaction ends, no other writer on any host gets past this call."""
+    """Until the transaction ends, no other writer on any host gets past this call.
+
+    Nor does a migration begin, so the tables stay those that this version knows.
+    """
     connection.execute(_LOCK_HEAD)
+    migrate.require_current(connection)
     head = read_head(connection)
     if head is None:
         raise DatabaseUnavailable(f"the one row of {chain_head.name} has been deleted")
@@ -55,12 +61,13 @@ def append(connection: sa.Connection, keys: KeyRing, batch: Sequence[Pending]) -
     head = lock_head(connection)
     ids = [pending.draft.event_id for pending in batch]
     written = set(connection.scalars(_WRITTEN, {"ids": ids}))
-    rows, texts, totals = [], [], Totals()
+    rows, texts, drafts, totals = [], [], [], Totals()
     tag_limits = TagLimits(connection)
     for draft, text in batch:
         if draft.event_id in written:
             continue
         written.add(draft.event_id)
+        drafts.append(draft)
         if draft.event_type in CALLS:
             draft = _completed(draft, text, keys, tag_limits)
         entry = link(draft, head, keys)
@@ -74,7 +81,10 @@ def append(connection: sa.Connection, keys: KeyRing, batch: Sequence[Pending]) -
     insert_rows(connection, content, texts)
     tag_limits.store_new_sets()
     totals.add_to_database(connection)
-    connection.execute(_SET_HEAD, head._asdict())
+    signers = key_ids(connection) | {keys.signing_id} if rows else key_ids(connection)
+    connection.execute(_SET_HEAD, head._asdict() | {"key_ids": " ".join(sorted(signers))})
+    if drafts:
+        note_appended(connection, head.sequence, drafts)
 
 
 def _completed(draft: Draft, text: str | None, keys: KeyRing, tag_limits: TagLimits) -> Draft:
@@ -124,9 +134,20 @@ def first_timestamp(database: Database) -> str | None:
     return first
 
 
-def end_key_ids(database: Database) -> list[str]:
-    """The keys of the oldest and the newest entry: a quick sign of one that has gone missing."""
-    query = sa.select(audit_log.c.key_id).limit(1)
+def key_ids(connection: sa.Connection) -> set[str]:
+    """The keys that the log's entries were signed with."""
+    return set(str(connection.scalar(_READ_KEY_IDS) or "").split())
+
+
+def forget_unused_keys(database: Database) -> None:
+    """After pruning. A writer that still signs with one of them lists it again."""
     with database.read() as connection:
-        orders = (audit_log.c.sequence, audit_log.c.sequence.desc())
-        return [key_id for order in orders for key_id in connection.scalars(query.order_by(order))]
+        signed = sa.select(audit_log.c.sequence).limit(1)
+        unused = {
+            key_id
+            for key_id in key_ids(connection)
+            if connection.scalar(signed.where(audit_log.c.key_id == key_id)) is None
+        }
+    with database.write() as connection:
+        lock_head(connection)
+        connection.execute(_SET_HEAD, {"key_ids": " ".join(sorted(key_ids(connection) - unused))})

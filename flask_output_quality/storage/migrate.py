@@ -10,11 +10,19 @@ import sqlalchemy as sa
 
 from ..errors import DatabaseUnavailable
 from .schema import PREFIX, VERSION_TABLE
+from .schema.log import chain_head
 
+_READ_REVISION = sa.text(f"SELECT version_num FROM {VERSION_TABLE}")
 _SCRIPTS = str(Path(__file__).with_name("migrations"))
 _LOCK_NAME = f"{PREFIX}migrate"
+_MYSQL = ("mysql", "mariadb")
+_IS_BEING_MIGRATED = sa.select(sa.func.is_used_lock(_LOCK_NAME))
 # Alembic keeps the migration in progress in module globals.
 _one_at_a_time = threading.Lock()
+
+
+class OtherTables(DatabaseUnavailable):
+    """The tables are not at this version's revision."""
 
 
 @functools.cache
@@ -25,11 +33,22 @@ def _revisions() -> list[str]:
 
 
 def is_current(connection: sa.Connection) -> bool:
-    if not sa.inspect(connection).has_table(VERSION_TABLE):
-        return False
-    revision = connection.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}"))
+    """Raises `OtherTables` if they are newer."""
+    return sa.inspect(connection).has_table(VERSION_TABLE) and _is_at_head(connection)
+
+
+def require_current(connection: sa.Connection) -> None:
+    # MySQL commits each step of a migration, and the revision only after the last.
+    if connection.dialect.name in _MYSQL and connection.scalar(_IS_BEING_MIGRATED):
+        raise OtherTables("the audit tables are being migrated")
+    if not _is_at_head(connection):
+        raise OtherTables("the audit tables have gone back to an earlier revision")
+
+
+def _is_at_head(connection: sa.Connection) -> bool:
+    revision = connection.scalar(_READ_REVISION)
     if revision is not None and revision not in _revisions():
-        raise DatabaseUnavailable(
+        raise OtherTables(
             f"the audit tables are at revision {revision!r}, from a newer flask-output-quality:"
             " upgrade the package on this host"
         )
@@ -44,14 +63,26 @@ def upgrade(connection: sa.Connection) -> None:
     config = Config(attributes={"connection": connection, "version_table": VERSION_TABLE})
     config.set_main_option("script_location", _SCRIPTS.replace("%", "%%"))
     with _database_wide_lock(connection), _one_at_a_time:
+        _wait_for_writers(connection)
         command.upgrade(config, "head")
+
+
+def _wait_for_writers(connection: sa.Connection) -> None:
+    """For those that are under way. Later ones find the new revision."""
+    if not sa.inspect(connection).has_table(chain_head.name):
+        return
+    if connection.dialect.name == "postgresql":
+        # Holding just the row, a migration that alters the table would deadlock with a writer.
+        connection.exec_driver_sql(f"LOCK TABLE {chain_head.name}")
+    else:
+        connection.execute(chain_head.update().values(sequence=chain_head.c.sequence))
 
 
 @contextmanager
 def _database_wide_lock(connection: sa.Connection) -> Iterator[None]:
     if connection.dialect.name == "postgresql":
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(_LOCK_NAME))))
-    if connection.dialect.name not in ("mysql", "mariadb"):
+    if connection.dialect.name not in _MYSQL:
         yield
         return
     if not connection.scalar(sa.select(sa.func.get_lock(_LOCK_NAME, 600))):

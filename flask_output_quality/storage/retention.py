@@ -1,16 +1,18 @@
 """Removing old entries and stored text, in such a way that the log still verifies."""
 
 import json
+from collections.abc import Iterator
 from datetime import datetime
 from time import sleep
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from .._util.plural import counted
 from .._util.times import DAY, floor_to, from_hour, to_text, utc_now
 from ..audit.chain import is_authentic
 from ..audit.entry import CONTENT_ERASED, PRUNED, Draft, Entry
-from ..audit.keys import KeyRing
+from ..audit.keys import ADD_THE_KEY, KeyRing
 from ..errors import OutputQualityError
 from ..settings.table import Options
 from . import log
@@ -33,12 +35,35 @@ class Pruned(NamedTuple):
     entries: int
 
 
+class _Signatures:
+    """Checks the entries of one day."""
+
+    def __init__(self, keys: KeyRing, lost_keys: bool) -> None:
+        self.keys = keys
+        self.taken_on_trust: set[str] = set()
+        self._lost_keys = lost_keys
+
+    def checked(self, entry: Entry) -> Entry:
+        if entry.key_id in self.keys:
+            if not is_authentic(entry, self.keys):
+                raise PruneRefused(f"entry {entry.sequence} does not verify: run `verify`")
+        elif self._lost_keys:
+            self.taken_on_trust.add(str(entry.key_id))
+        else:
+            raise PruneRefused(
+                f"entry {entry.sequence} was signed with a key that is not configured:"
+                f" {ADD_THE_KEY} or, if it is lost, run `prune --lost-keys`"
+            )
+        return entry
+
+
 def apply(
     database: Database,
     keys: KeyRing,
     options: Options,
     days: int | None = None,
     now: datetime | None = None,
+    lost_keys: bool = False,
 ) -> tuple[Pruned, int]:
     """Returns what was pruned, and how many texts had expired."""
     now = now or utc_now()
@@ -46,30 +71,71 @@ def apply(
     days = days or options.retention_days
     if days is None:
         return Pruned(0, 0), texts
-    return prune(database, keys, now - days * DAY), texts
+    return prune(database, keys, now - days * DAY, lost_keys), texts
 
 
-def prune(database: Database, keys: KeyRing, before: datetime) -> Pruned:
-    """Removes the replies of whole UTC days. Labels, and entries about the log itself, stay."""
+def oldest_expired(
+    database: Database, options: Options, now: datetime
+) -> tuple[str | None, str | None]:
+    """The timestamps of a call and of a text that `apply` would have removed at that time."""
+    call = None
+    with database.read() as connection:
+        if options.retention_days:
+            cut = to_text(floor_to(now - options.retention_days * DAY, DAY))
+            call = connection.scalar(_oldest_call(_log.timestamp, "", cut))
+        # Text is stored in the order of arrival. The first few spare health a look at all of it.
+        first = sa.select(content.c.sequence).order_by(content.c.sequence).limit(1000).subquery()
+        text = connection.scalar(
+            sa.select(sa.func.min(_log.timestamp))
+            .join(first, first.c.sequence == _log.sequence)
+            .where(_log.timestamp < to_text(now - options.content_retention_days * DAY))
+        )
+    return call, text
+
+
+def prune(database: Database, keys: KeyRing, before: datetime, lost_keys: bool = False) -> Pruned:
+    """Removes the replies of whole UTC days. Labels, and entries about the log itself, stay.
+
+    A day that does not verify stays too, and holds up no other. With `lost_keys`, entries that no
+    configured key signed are taken on trust, and the chain says so.
+    """
     cut = to_text(floor_to(before, DAY))
     days = entries = 0
-    start = ""
-    while True:
-        oldest = sa.select(_log.hour).where(_log.hour.is_not(None), _log.timestamp >= start)
-        with database.read() as connection:
-            hour = connection.scalar(
-                oldest.where(_log.timestamp < cut).order_by(_log.timestamp).limit(1)
-            )
-        if hour is None:
-            with database.write() as connection:
-                connection.execute(review_draws.delete().where(review_draws.c.window_end <= cut))
-            return Pruned(days, entries)
-        day = hour - hour % 24
-        through = _seal(database, keys, day)
+    refusals = []
+    for day in _days_with_calls(database, cut):
+        try:
+            through = _seal(database, _Signatures(keys, lost_keys), day)
+        except PruneRefused as refusal:
+            refusals.append(refusal)
+            continue
         sealed = sa.select(_log.sequence).where(replies_of_day(day), _log.sequence + 0 <= through)
         entries += _delete_in_batches(database, sealed, content, audit_log)
         days += 1
+    with database.write() as connection:
+        connection.execute(review_draws.delete().where(review_draws.c.window_end <= cut))
+    if entries:
+        log.forget_unused_keys(database)
+    if refusals:
+        raise PruneRefused(f"{counted(len(refusals), 'day')} could not be pruned: {refusals[0]}")
+    return Pruned(days, entries)
+
+
+def _days_with_calls(database: Database, before: str) -> Iterator[int]:
+    start = ""
+    while True:
+        with database.read() as connection:
+            hour = connection.scalar(_oldest_call(_log.hour, start, before))
+        if hour is None:
+            return
+        day = hour - hour % 24
+        yield day
         start = to_text(from_hour(day) + DAY)
+
+
+def _oldest_call(column: sa.ColumnElement[Any], start: str, before: str) -> sa.Select[Any]:
+    in_time = (_log.timestamp >= start, _log.timestamp < before)
+    calls = sa.select(column).where(_log.hour.is_not(None), *in_time)
+    return calls.order_by(_log.timestamp).limit(1)
 
 
 def expire_content(database: Database, before: datetime) -> int:
@@ -103,13 +169,13 @@ def _delete_in_batches(database: Database, query: sa.Select[Any], *tables: sa.Ta
         sleep(0.02)  # lets a waiting writer have SQLite's lock
 
 
-def _seal(database: Database, keys: KeyRing, day: int) -> int:
+def _seal(database: Database, signatures: _Signatures, day: int) -> int:
     """Signs the day's rollups, and which entries may go, into the chain before any is deleted."""
     date = from_hour(day).date().isoformat()
     this_day = pruned_days.c.hour == day
-    earlier = _current_seal(database, keys, day)
+    earlier = _current_seal(database, signatures, day)
     matches, seal = check_day(database, day, earlier)
-    ranges = _ranges(database, keys, day, earlier.through_sequence, seal.through_sequence)
+    ranges = _ranges(database, signatures, day, earlier.through_sequence, seal.through_sequence)
     with database.write() as connection:
         log.lock_head(connection)
         through = connection.scalar(sa.select(pruned_days.c.through_sequence).where(this_day)) or 0
@@ -121,7 +187,9 @@ def _seal(database: Database, keys: KeyRing, day: int) -> int:
             return through  # an earlier run was cut short between sealing and deleting
         count = sum(last - first + 1 for first, last, _ in ranges)
         details = {"date": date, "count": count, "ranges": ranges, **seal._asdict()}
-        log.append_note(connection, keys, Draft.note(PRUNED, details))
+        if signatures.taken_on_trust:
+            details["unverified_keys"] = sorted(signatures.taken_on_trust)
+        log.append_note(connection, signatures.keys, Draft.note(PRUNED, details))
         connection.execute(pruned_days.delete().where(this_day))
         connection.execute(
             pruned_days.insert().values(hour=day, through_sequence=seal.through_sequence)
@@ -129,7 +197,7 @@ def _seal(database: Database, keys: KeyRing, day: int) -> int:
     return seal.through_sequence
 
 
-def _current_seal(database: Database, keys: KeyRing, day: int) -> Seal:
+def _current_seal(database: Database, signatures: _Signatures, day: int) -> Seal:
     with database.read() as connection:
         through = connection.scalar(
             sa.select(pruned_days.c.through_sequence).where(pruned_days.c.hour == day)
@@ -138,14 +206,14 @@ def _current_seal(database: Database, keys: KeyRing, day: int) -> Seal:
         return Seal()
     query = sa.select(*log.ENTRY_COLUMNS).where(_log.event_type == PRUNED, _log.sequence > through)
     for row in log.in_pages(database, query, _log.sequence, size=1):
-        its_day, seal = sealed_day(json.loads(_authentic(Entry._make(row), keys).extra_metadata))
+        its_day, seal = sealed_day(json.loads(signatures.checked(Entry._make(row)).extra_metadata))
         if (its_day, seal.through_sequence) == (day, through):
             return seal
     raise PruneRefused(f"the entry that pruned {from_hour(day).date()} is missing: run `verify`")
 
 
 def _ranges(
-    database: Database, keys: KeyRing, day: int, after: int, through: int
+    database: Database, signatures: _Signatures, day: int, after: int, through: int
 ) -> list[list[Any]]:
     """Runs of consecutive entries, each as `[first, last, the hmac of the last]`."""
     with database.read() as connection:
@@ -157,15 +225,9 @@ def _ranges(
     )
     ranges: list[list[Any]] = []
     for row in log.in_pages(database, query, _log.sequence):
-        entry = _authentic(Entry._make(row), keys)
+        entry = signatures.checked(Entry._make(row))
         if ranges and ranges[-1][1] == entry.sequence - 1:
             ranges[-1][1:] = entry.sequence, entry.hmac
         else:
             ranges.append([entry.sequence, entry.sequence, entry.hmac])
     return ranges
-
-
-def _authentic(entry: Entry, keys: KeyRing) -> Entry:
-    if entry.key_id not in keys or not is_authentic(entry, keys):
-        raise PruneRefused(f"entry {entry.sequence} does not verify: run `verify`")
-    return entry

@@ -17,10 +17,16 @@ from .._util.background import Lazy
 from .._util.shield import Shield
 from ..audit.entry import Draft, canonical_json
 from .log import Pending
-from .spool_file import BATCH_ENTRIES, Row, SpoolAtLimit, SpoolFile, loss_note
+from .spool_file import (
+    BATCH_ENTRIES,
+    RETRY_REFUSED_SECONDS,
+    Row,
+    SpoolAtLimit,
+    SpoolFile,
+    loss_note,
+)
 from .spool_keeper import SPOOL_FAILURES, SpoolKeeper
 
-RETRY_REFUSED_SECONDS = 3600
 MOST_IN_MEMORY = 10_000
 ENTRIES_LOST_EVENT = "entries_lost"
 

@@ -14,6 +14,7 @@ from .sqlite_locks import execute_when_free, is_busy
 
 BATCH_ENTRIES = 1000
 BATCH_BYTES = 4 * 1024 * 1024
+RETRY_REFUSED_SECONDS = 3600
 LOCK_PATIENCE = 2.0
 #: An SQLite database in WAL mode is three files.
 SUFFIXES = ("", "-wal", "-shm")
@@ -110,13 +111,17 @@ class SpoolFile:
         return range(last - len(rows) + 1, last + 1)
 
     def rows(self, due_by: float, after_id: int = 0) -> dict[int, Row]:
-        """A batch, by id. A refused entry is left out until its retry is due."""
+        """A batch, by id. A refused entry is left out until its retry is due.
+
+        One that is put off for longer than we ever do was dated by a wrong clock.
+        """
         found, size = {}, 0
         with self._reading() as connection:
             cursor = connection.execute(
                 "SELECT id, org_id, CAST(draft AS TEXT), CAST(content AS TEXT) FROM entries"
-                " WHERE id > ? AND coalesce(retry_at, 0) <= ? ORDER BY id LIMIT ?",
-                (after_id, due_by, BATCH_ENTRIES),
+                " WHERE id > ? AND (coalesce(retry_at, 0) <= ? OR retry_at > ?)"
+                " ORDER BY id LIMIT ?",
+                (after_id, due_by, due_by + 2 * RETRY_REFUSED_SECONDS, BATCH_ENTRIES),
             )
             for id, org_id, draft, content in cursor:
                 found[id] = Row(org_id, draft or "", content)

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from .._util.background import Lazy, Ticker
-from .._util.shield import RECENT_MINUTES, ByMinute, Shield, this_minute
+from .._util.shield import RECENT_MINUTES, ByMinute, Shield, is_recent
 from ..storage.spool import Spool
 from ..storage.state_folder import StateFolder
 from .writer import Writer
@@ -44,7 +44,7 @@ class HostActivity:
     def add(self, report: dict[str, Any]) -> None:
         self.errors += _recent(report["errors"])
         self.events += _recent(report["events"])
-        if (now := report["now"]) and time.time() - now["at"] < _SILENT_FOR:
+        if (now := report["now"]) and abs(time.time() - now["at"]) < _SILENT_FOR:
             self.unscored += now["unscored"]
             self.longest_unscored = max(self.longest_unscored, now["longest_unscored"])
             self.in_memory += now["in_memory"]
@@ -93,7 +93,7 @@ class Reporter:
     def _start_thread(self) -> Ticker:
         for path in self._others_files():
             with suppress(OSError):
-                if time.time() - path.stat().st_mtime > 2 * RECENT_MINUTES * 60:
+                if abs(time.time() - path.stat().st_mtime) > 2 * RECENT_MINUTES * 60:
                     path.unlink()
         return Ticker("reporter", REPORT_INTERVAL, lambda: self._save(self._report()), self._shield)
 
@@ -135,6 +135,6 @@ class Reporter:
 def _recent(by_minute: ByMinute) -> Counter[str]:
     total: Counter[str] = Counter()
     for minute, counts in by_minute.items():
-        if int(minute) >= this_minute() - RECENT_MINUTES:
+        if is_recent(int(minute)):
             total.update(counts)
     return total

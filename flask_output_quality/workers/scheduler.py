@@ -1,103 +1,129 @@
 """Runs jobs on a schedule: once across all workers and hosts, and late rather than never."""
 
-import threading
+import math
+import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING
+from datetime import datetime, timedelta
 
-from .._util.background import Lazy
-from .._util.shield import Shield
-from .._util.times import EPOCH, utc_now
-from ..errors import DatabaseUnavailable
-from ..storage import job_store, log
+from .._util.background import Lazy, Ticker
+from .._util.cron import cron_time
+from .._util.shield import Shield, log
+from .._util.times import EPOCH, HOUR, utc_now
+from ..errors import DatabaseUnavailable, OutputQualityError
+from ..storage import job_store
 from ..storage.database import Database
+from ..storage.job_store import Run
+from ..storage.log import first_timestamp
 
-if TYPE_CHECKING:  # most `flask` commands need no scheduler, and it is slow to import
-    from apscheduler.schedulers.background import BackgroundScheduler
-    from apscheduler.triggers.base import BaseTrigger
+POLL_INTERVAL = 5.0
+#: After this long, a run that has not finished is taken to have died, and is tried again.
+LEASE = timedelta(minutes=10)
+# Hosts' clocks may differ by this much. A run that is dated later was dated by a wrong clock.
+_SKEW = timedelta(minutes=1)
 
-# How often to look for a run that was missed, as while the database was down.
-_RECHECK_MINUTES = 15
 
-
-@dataclass(frozen=True)
+@dataclass
 class ScheduledJob:
     name: str
     #: Five cron fields, or the time between runs.
     schedule: str | timedelta
     work: Callable[[], object]
+    _overruled_at: float = -math.inf
 
-    def trigger(self) -> "BaseTrigger":
-        from apscheduler.triggers.cron import CronTrigger
-        from apscheduler.triggers.interval import IntervalTrigger
-
-        if isinstance(self.schedule, timedelta):
-            # Counted from a fixed moment, so that all workers agree on when it is due.
-            seconds = self.schedule.total_seconds()
-            return IntervalTrigger(seconds=seconds, start_date=EPOCH, timezone=UTC)
-        return CronTrigger.from_crontab(self.schedule, timezone=UTC)
-
-    def due_at(self, database: Database) -> tuple[datetime | None, datetime | None]:
-        """When it last ran, and when it next should. An empty log has missed no run."""
-        last_run = since = job_store.last_finished(database, self.name)
-        if since is None and (first := log.first_timestamp(database)):
+    def due_at(self, database: Database, run: Run, now: datetime) -> datetime | None:
+        """When it should next run, after that one. An empty log has missed no run."""
+        if _is_misdated(run, now):
+            # Seldom, or two hosts whose clocks disagree would run it in turn without a pause.
+            has_rested = time.monotonic() - self._overruled_at > LEASE.total_seconds()
+            return now if has_rested else None
+        since = run.finished
+        if since is None and (first := first_timestamp(database)):
             since = datetime.fromisoformat(first)
         if since is None:
-            return None, None
-        return last_run, self.trigger().get_next_fire_time(None, since + timedelta(seconds=1))
+            return None
+        if isinstance(self.schedule, str):
+            return cron_time(self.schedule, since)
+        # Counted from a fixed moment, so that all workers agree on when it is due.
+        return since + self.schedule - (since - EPOCH) % self.schedule
 
     def run_if_due(self, database: Database, now: datetime) -> bool:
-        last_run, due = self.due_at(database)
-        if not (due and due <= now and job_store.claim(database, self.name, last_run, now)):
+        last = job_store.last_run(database, self.name)
+        due = self.due_at(database, last, now)
+        if due is None or due > now or _is_under_way(last, now):
             return False
-        self.work()
-        job_store.finish(database, self.name, max(now, utc_now()))
+        is_misdated = _is_misdated(last, now)
+        run = Run(now, None if is_misdated else last.finished, last.error)
+        if not job_store.claim(database, self.name, last, run):
+            return False
+        if is_misdated:
+            self._overruled_at = time.monotonic()
+            log.warning("The last %s job is dated %s: a clock is wrong.", self.name, last.started)
+        try:
+            self.work()
+        except Exception as error:
+            # Only our own messages are sure to quote no prompt.
+            why = str(error) if isinstance(error, OutputQualityError) else type(error).__name__
+            job_store.save(database, self.name, run._replace(error=why))
+            raise
+        job_store.save(database, self.name, Run(now, max(now, utc_now())))
         return True
 
 
+def _is_misdated(run: Run, now: datetime) -> bool:
+    return any(moment and moment > now + _SKEW for moment in (run.started, run.finished))
+
+
+def _is_under_way(run: Run, now: datetime) -> bool:
+    is_unfinished = run.finished is None or (run.started or EPOCH) > run.finished
+    return is_unfinished and now - LEASE < (run.started or EPOCH) <= now + _SKEW
+
+
+class SteadyClock:
+    """The time, for removing what is old: a leap forward counts only once it has lasted an hour."""
+
+    def __init__(self) -> None:
+        self._believed = (utc_now(), time.monotonic())
+        self._doubted_since: float | None = None
+
+    def now(self) -> datetime:
+        wall, ticks = utc_now(), time.monotonic()
+        expected = self._believed[0] + timedelta(seconds=ticks - self._believed[1])
+        if wall > expected + HOUR:
+            self._doubted_since = self._doubted_since or ticks
+            if ticks - self._doubted_since < HOUR.total_seconds():
+                return expected
+        self._believed, self._doubted_since = (wall, ticks), None
+        return wall
+
+
 class Scheduler:
+    """It sleeps by the monotonic clock, so no change of the date can make it oversleep."""
+
     def __init__(self, jobs: Sequence[ScheduledJob], database: Database, shield: Shield) -> None:
         self.jobs = jobs
+        self.clock = SteadyClock()
         self._database = database
         self._shield = shield
-        self._thread = Lazy(self._start_thread, per_process=True)
+        self._thread = Lazy(
+            lambda: Ticker("scheduler", POLL_INTERVAL, self._run_due, shield), per_process=True
+        )
 
     def start(self) -> None:
         if self.jobs:
             self._thread.get()
 
     def stop(self) -> None:
-        if scheduler := self._thread.take():
-            # Shutting down waits for a job in progress, which a lease covers if it is cut short.
-            stopping = threading.Thread(target=scheduler.shutdown, daemon=True)
-            with suppress(RuntimeError):  # no thread may start while Python exits
-                stopping.start()
-                stopping.join(1.0)
+        if thread := self._thread.take():
+            thread.stop(1.0)  # the lease covers a job that is cut short
 
-    def _run(self, job: ScheduledJob) -> None:
-        with self._shield(f"the scheduled {job.name} job"), suppress(DatabaseUnavailable):
-            job.run_if_due(self._database, utc_now())
-
-    def _start_thread(self) -> "BackgroundScheduler":
-        from apscheduler.executors.debug import DebugExecutor
-        from apscheduler.schedulers.background import BackgroundScheduler
-        from apscheduler.triggers.combining import OrTrigger
-        from apscheduler.triggers.interval import IntervalTrigger
-
-        # Jobs run on the scheduler's own daemon thread: a pool's thread would hold up the exit.
-        scheduler = BackgroundScheduler(timezone=UTC, executors={"default": DebugExecutor()})
+    def _run_due(self) -> None:
+        self.clock.now()  # so that it sees when a leap begins and ends
         for job in self.jobs:
-            recheck = IntervalTrigger(minutes=_RECHECK_MINUTES, timezone=UTC)
-            scheduler.add_job(
-                self._run,
-                OrTrigger([job.trigger(), recheck]),
-                args=[job],
-                name=f"output-quality {job.name}",
-                next_run_time=utc_now(),
-                misfire_grace_time=None,
-                coalesce=True,
-            )
-        scheduler.start()
-        return scheduler
+            with self._shield(f"the scheduled {job.name} job"):
+                try:
+                    job.run_if_due(self._database, utc_now())
+                except DatabaseUnavailable:
+                    return  # the writer and health report it
+                except OutputQualityError as error:
+                    log.error("The scheduled %s job failed: %s", job.name, error)

@@ -19,17 +19,6 @@ def check(gateway, name):
     return next(c for c in gateway.get("/quality/health")["checks"] if c["name"] == name)
 
 
-def test_standard_is_said_to_flag_little_once_and_is_no_warning(make_gateway, caplog):
-    gateway = make_gateway()
-    gateway.chat()
-    assert caplog.text.count("flags almost nothing") == 1
-    doctor = gateway.cli("doctor").output
-    assert doctor.count("flags almost nothing") == doctor.count("output_scoring_profile") == 1
-    assert gateway.get("/quality/health")["status"] == "ok"
-    gateway.set("output_scoring_profile", "calibrated")
-    assert "flags almost nothing" not in gateway.cli("doctor").output
-
-
 def test_a_sample_rate_of_zero_is_a_warning(make_gateway):
     assert check(make_gateway(OUTPUT_SCORING_SAMPLE_RATE=0), "scoring")["status"] == "warning"
     assert "0.1% of" in check(make_gateway(OUTPUT_SCORING_SAMPLE_RATE=0.001), "scoring")["detail"]
@@ -174,7 +163,7 @@ def statuses_of_every_read(gateway, event_id):
     found = {}
     for path in (*paths, f"{API}/audit/export?format=csv", f"{API}/quality/events?order=worst"):
         if "<" not in path:
-            reply = gateway.client.get(path, headers=bearer(role="admin"))
+            reply = gateway.client.get(path, headers=bearer(role="quality_admin"))
             found[path.removeprefix(API)] = reply.status_code
             assert reply.text or path.endswith("/labels")  # nothing has a label here
     return found

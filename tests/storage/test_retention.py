@@ -93,8 +93,8 @@ def test_a_window_that_starts_in_a_pruned_day_takes_it_whole_and_says_so(gateway
     assert reply["overall"]["event_count"] == 1
 
 
-def test_prune_runs_on_its_schedule(make_gateway):
-    gateway = make_gateway(OUTPUT_QUALITY_ALERT_CRON="5 0 * * *", OUTPUT_QUALITY_RETENTION_DAYS=5)
+def test_prune_runs_on_its_schedule_though_alerts_have_none(make_gateway):
+    gateway = make_gateway(OUTPUT_QUALITY_PRUNE_CRON="5 0 * * *", OUTPUT_QUALITY_RETENTION_DAYS=5)
     gateway.log(at=days_ago(9))
     gateway.log()
     gateway.flush()

@@ -19,7 +19,7 @@ from ...workers.reporter import HostActivity
 from ..admission import BRIEF_WAIT, Threads
 from ..runtime import Runtime
 from ..tokens import has_key
-from . import access, alerting, model_service, scoring, writing
+from . import access, alerting, jobs, model_service, scoring, writing
 from .finding import HealthFinding
 
 # SQLite lets a column be overwritten with a value of any type.
@@ -41,7 +41,9 @@ def _findings(runtime: Runtime, threads: Threads) -> Iterator[HealthFinding]:
     try:
         runtime.catch_up(threads, in_a_hurry=True)
         activity = services.reporter.host_activity()
-        recent, ids_in_log = _recent_replies(runtime), log.end_key_ids(runtime.database)
+        recent = _recent_replies(runtime)
+        with runtime.database.read() as connection:
+            ids_in_log = sorted(log.key_ids(connection))
         from_database = _from_database(runtime, activity, recent)
     except (DatabaseUnavailable, *_DAMAGE) as error:
         activity = services.reporter.host_activity()
@@ -75,7 +77,8 @@ def _from_database(
     return [
         writing.database_takes_writes(database, activity),
         scoring.coverage(recent),
-        *alerting.jobs(runtime.services.scheduler.jobs, database),
+        *jobs.schedule(runtime.services.scheduler.jobs, database),
+        jobs.retention_kept(runtime.options, database),
         alerting.webhook(bool(runtime.options.webhook_url), database),
     ]
 

@@ -49,3 +49,6 @@ class StandardProfile:
             "toxicity": toxicity.score(sample, response, self._word_list),
         }
         return Assessment(verdicts, refine, has_context(sample))
+
+    def toxicity(self, sample: Sample) -> Verdict:
+        return toxicity.score(sample, Words.of(sample.response, sample.deadline), self._word_list)

@@ -81,7 +81,9 @@ chain_head = Table(
     metadata,
     Column("id", sa.Integer, primary_key=True, autoincrement=False),
     Column("sequence", sa.BigInteger, nullable=False),
-    Column("hmac", WORD, nullable=False),
+    Column("last_hmac", WORD, nullable=False, key="hmac"),
+    # The keys that have signed entries, separated by spaces. Health cannot read the whole log.
+    Column("key_ids", JSON_TEXT),
 )
 
 content = Table(
