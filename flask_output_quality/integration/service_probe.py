@@ -10,7 +10,7 @@ from .._util.background import Lazy
 if TYPE_CHECKING:
     from ..scoring.nli_client import NliClient
 
-STILL_WAITING = "the NLI service is slow to answer"
+STILL_WAITING = "the NLI service has not answered yet"
 
 
 class ServiceProbe:
@@ -23,10 +23,13 @@ class ServiceProbe:
         self._lock = Lazy(threading.Lock, per_process=True)
         self._thread: threading.Thread | None = None
         self._began = 0.0
-        self._problem: str | None = STILL_WAITING
+        self._problem: str | None = None
 
     def problem(self, patience: float | None) -> str | None:
-        """What this probe finds within `patience` seconds of its start, else the one before."""
+        """What this probe finds within `patience` seconds of its start.
+
+        An earlier fault stands until then. An earlier success says nothing about now.
+        """
         with self._lock.get():
             if self._thread is None or not self._thread.is_alive():
                 self._began = time.monotonic()
@@ -36,7 +39,7 @@ class ServiceProbe:
                 self._thread.start()
             thread, began = self._thread, self._began
         thread.join(patience and max(0.0, began + patience - time.monotonic()))
-        return self._problem
+        return self._problem or (STILL_WAITING if thread.is_alive() else None)
 
     def _run(self) -> None:
         problem = self._client.probe()

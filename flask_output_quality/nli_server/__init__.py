@@ -3,8 +3,7 @@
 DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 MULTILINGUAL_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 SENTENCE_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-# "bfloat16" asks for the fast arithmetic, which is int8.
-PRECISIONS = ("auto", "int8", "float32", "bfloat16")
+PRECISIONS = ("auto", "int8", "float32")
 
 
 class UnusableModel(Exception):

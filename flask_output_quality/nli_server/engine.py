@@ -3,14 +3,13 @@
 import hashlib
 import json
 import threading
-from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from tokenizers import Encoding
+from cachetools import LRUCache
 
 from ..scoring.nli_protocol import Chances, Entailment, Pair
 from . import DEFAULT_MODEL, UnusableModel
@@ -43,8 +42,7 @@ class NliEngine:
         self.model, self.precision = network.model, network.precision
         self.device, self.max_tokens = network.device, network.max_tokens
         self._head = claim_head_for(network.model)
-        self._cache: OrderedDict[bytes, _Answer] = OrderedDict()
-        self._cache_size = cache_size
+        self._cache: LRUCache[bytes, _Answer] = LRUCache(cache_size)
         self._lock = threading.Lock()
 
     def judge(self, pairs: Sequence[Pair]) -> list[Entailment]:
@@ -61,18 +59,14 @@ class NliEngine:
         with self._lock:
             if key not in self._cache:
                 self._cache[key] = self._run(pair)
-            answer = self._cache[key]
-            self._cache.move_to_end(key)
-            if len(self._cache) > self._cache_size:
-                self._cache.popitem(last=False)
-        return answer
+            return self._cache[key]
 
     def _run(self, pair: Pair) -> _Answer:
-        tokens = self._network.encode(*pair)
+        tokens = self._network.tokenizer.encode(*pair)
         outputs = ["logits", CLAIM_LAYER] if self._head else ["logits"]
         logits, *states = self._network.run(tokens, outputs)
         entailment = entailment_of(logits[self._network.label_columns])
-        in_claim = hypothesis_positions(tokens)
+        in_claim = tokens.in_last_text
         if not (self._head and in_claim):
             return _Answer(entailment, None)
         return _Answer(entailment, chance(self._head.logits(states[0][in_claim]).max()))
@@ -81,7 +75,3 @@ class NliEngine:
 def entailment_of(logits: Floats) -> Entailment:
     odds = np.exp(logits.astype(np.float64) - logits.max())
     return Entailment(*(odds / odds.sum()).tolist())
-
-
-def hypothesis_positions(tokens: Encoding) -> list[int]:
-    return [position for position, text in enumerate(tokens.sequence_ids) if text == 1]

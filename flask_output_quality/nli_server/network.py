@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Encoding, Tokenizer
 
-from ..scoring.nli_protocol import MAX_TEXT_CHARS
 from . import UnusableModel
+from .tokenizer import Tokenizer, Tokens
 
 GRAPH, TOKENIZER, DESCRIPTION = "model.onnx", "tokenizer.json", "export.json"
 LABELS = ("entailment", "neutral", "contradiction")
@@ -42,7 +41,7 @@ class Network:
             self.model: str = description["model"]
             self.precision: str = description["precision"]
             self.max_tokens: int = description["max_tokens"]
-            self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+            self.tokenizer = Tokenizer(folder / TOKENIZER, self.max_tokens)
             self._session = onnxruntime.InferenceSession(
                 folder / GRAPH, options, providers, disabled_optimizers=_SLOWER_FUSIONS
             )
@@ -52,22 +51,10 @@ class Network:
             ) from error
         self.label_columns: list[int] | None = description.get("label_columns")
         self.device = "cuda" if _CUDA in self._session.get_providers() else "cpu"
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(self.max_tokens, strategy="only_first")
         self._input_names = [item.name for item in self._session.get_inputs()]
         self._lock = threading.Lock()  # one run at a time: each already uses every core
 
-    def encode(self, text: str, second: str | None = None) -> Encoding:
-        """The end of `text` is cut to fit, and `second` only past three quarters of the window."""
-        if second is None:
-            return self._tokenizer.encode(_readable(text))
-        second, most = _readable(second), self.max_tokens * 3 // 4
-        offsets = self._tokenizer.encode(second, add_special_tokens=False).offsets
-        if len(offsets) > most:
-            second = second[: offsets[most][0]]
-        return self._tokenizer.encode(_readable(text), second)
-
-    def run(self, tokens: Encoding, outputs: Sequence[str]) -> list[Floats]:
+    def run(self, tokens: Tokens, outputs: Sequence[str]) -> list[Floats]:
         """The outputs are "logits", and "layer_N" for the tokens' states after a layer."""
         given = {"input_ids": tokens.ids, "token_type_ids": tokens.type_ids}
         inputs = {name: np.array([given[name]], np.int64) for name in self._input_names}
@@ -78,8 +65,3 @@ class Network:
 def _has_vnni() -> bool:
     cpu_info = Path("/proc/cpuinfo")
     return cpu_info.exists() and "_vnni" in cpu_info.read_text()
-
-
-def _readable(text: str) -> str:
-    # JSON can carry lone surrogates, which the tokenizer refuses.
-    return text[:MAX_TEXT_CHARS].encode(errors="replace").decode()

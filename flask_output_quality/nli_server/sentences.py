@@ -17,7 +17,7 @@ class SentenceEncoder:
 
     def encode(self, text: str) -> Floats:
         """The text's direction."""
-        (states,) = self._network.run(self._network.encode(text), [_LAST_LAYER])
+        (states,) = self._network.run(self._network.tokenizer.encode(text), [_LAST_LAYER])
         mean = states.mean(axis=0)
         direction: Floats = mean / np.linalg.norm(mean)
         return direction

@@ -28,9 +28,8 @@ def exported(
     """The folder that holds the model's export. `model` may be such a folder itself."""
     if os.path.isfile(os.path.join(model, DESCRIPTION)):
         return Path(model)
-    if precision != "int8":
-        as_float = precision == "float32" or has_gpu()
-        precision = "float32" if as_float else "int8"
+    if precision == "auto":
+        precision = "float32" if has_gpu() else "int8"
     folder = (exports or default_exports()) / f"{_name(model)}.{precision}.v{EXPORT_VERSION}"
     if not folder.exists():
         try:

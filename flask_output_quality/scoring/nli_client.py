@@ -274,9 +274,7 @@ class NliClient:
 
 def models_of(client: NliClient, deadline: Deadline) -> Mapping[str, str]:
     """As `NliClient.models`, but with a name for NLI even where the service gives none."""
-    # A host may pass a client of its own, which has only `judge`.
-    offered = client.models(deadline) if isinstance(client, NliClient) else {}
-    return {NLI.name: UNNAMED_MODEL, **offered}
+    return {NLI.name: UNNAMED_MODEL, **client.models(deadline)}
 
 
 def _in_background(work: Callable[[], _Outcome]) -> Future[_Outcome]:

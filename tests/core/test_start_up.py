@@ -12,7 +12,7 @@ from alembic.script import ScriptDirectory
 from flask_output_quality.storage import migrate
 from tests.support.servers import ROOT
 
-HEAVY = {"alembic", "apscheduler", "babel", "jsonschema", "numpy", "rapidfuzz", "requests"}
+HEAVY = {"alembic", "babel", "genai_prices", "jsonschema_rs", "numpy", "rapidfuzz", "requests"}
 
 HOST = """
 import json, sys

@@ -3,7 +3,7 @@
 import pytest
 
 from flask_output_quality.scoring import OutputScorer
-from flask_output_quality.scoring.nli_client import Entailment
+from flask_output_quality.scoring.nli_client import NliClient
 from tests.support.long_context import FACT, LONG_CONTEXT
 from tests.support.nli_stand_in import CONTRADICTED, ENTAILED, NliStandIn
 
@@ -52,13 +52,14 @@ def test_only_claims_are_sent_and_the_most_doubtful_first():
 
 
 def test_a_claim_left_unanswered_keeps_its_doubt():
-    class TimeForOne:
-        def judge(self, pairs, deadline):
-            return [Entailment(0.999, 0.001, 0.0)]
+    class TimeForOne(NliClient):
+        def ask(self, task, items, deadline):
+            return super().ask(task, items[:1], deadline)
 
     reply = "The kitchen closes at 3 pm. The soup contains 12 kg of saffron from Toledo."
 
-    scores = OutputScorer("calibrated", nli_client=TimeForOne()).score(KITCHEN, reply)
+    with NliStandIn({"entailment": 0.999, "contradiction": 0.0}) as nli:
+        scores = OutputScorer("calibrated", nli_client=TimeForOne(nli.url)).score(KITCHEN, reply)
 
     assert scores.deberta_used
     assert scores.hallucination_score < 0.3

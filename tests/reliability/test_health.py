@@ -7,12 +7,15 @@ import time
 from contextlib import closing
 
 import pytest
+import requests
 
 from tests.support.gateway import API, bearer
 from tests.support.nli_stand_in import NliStandIn
+from tests.support.servers import serving
 from tests.support.waiting import wait_until
 
 LOG = "output_quality_audit_log"
+ADMIN = bearer(role="quality_admin")
 
 
 def check(gateway, name):
@@ -73,6 +76,24 @@ def test_the_share_of_replies_that_got_the_model_service(make_gateway):
         gateway.log(count=12, deberta_used=True)
         assert check(gateway, "nli")["status"] == "ok"
         assert "75% of judged replies got it (12 of 16" in check(gateway, "nli")["detail"]
+
+
+def test_a_model_service_that_has_hung_is_not_said_to_answer(make_gateway):
+    with NliStandIn() as nli:
+        gateway = make_gateway(DLP_DEBERTA_VALIDATOR_URL=nli.url)
+        gateway.log(count=5, deberta_used=True)
+
+        with serving(gateway.app) as url:
+
+            def look():
+                report = requests.get(f"{url}{API}/quality/health", headers=ADMIN, timeout=30)
+                return next(c for c in report.json()["checks"] if c["name"] == "nli")
+
+            wait_until(lambda: "service answers" in look()["detail"])
+            nli.delay = 60
+            first_look = look()
+            assert first_look["status"] == "warning"
+            assert "has not answered" in first_look["detail"]
 
 
 def test_the_services_models_are_named(make_gateway):

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 
-from flask_output_quality.nli_server.engine import hypothesis_positions
 from flask_output_quality.nli_server.heads import CLAIM_LAYER
 from flask_output_quality.nli_server.network import Network
 from flask_output_quality.nli_server.store import exported
@@ -62,13 +61,14 @@ class Reader:
 
     def outputs(self, premise: str, hypothesis: str) -> Arrays:
         def compute() -> Arrays:
-            tokens = self._network.encode(premise, hypothesis)
+            tokens = self._network.tokenizer.encode(premise, hypothesis)
             logits, states = self._network.run(tokens, ["logits", CLAIM_LAYER])
-            in_claim = hypothesis_positions(tokens)
+            in_claim = tokens.in_last_text
+            offsets = self._network.tokenizer.plain(hypothesis).offsets
             return {
                 "logits": logits[self._network.label_columns],
                 CLAIM_LAYER: states[in_claim].astype(np.float16),
-                "offsets": np.array(tokens.offsets)[in_claim],
+                "offsets": np.array(offsets)[: len(in_claim)],
             }
 
         outputs = remembered(self._cache, self._model, (premise, hypothesis), compute)

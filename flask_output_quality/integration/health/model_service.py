@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from ..._util.plural import counted
 from ...reports.summary import Summary
-from ..service_probe import STILL_WAITING
 from .finding import HealthFinding
 from .scoring import RECENTLY
 
@@ -26,7 +25,7 @@ def in_use(problem: str | None, models: Mapping[str, str], recent: Summary) -> H
             f" ({judged.with_nli:,} of {counted(judged.scored, 'reply', 'replies')})."
         )
     is_used = 2 * judged.with_nli >= judged.scored > 0
-    if problem and not (problem == STILL_WAITING and is_used):
+    if problem:
         remedy = "Check the service and DLP_DEBERTA_VALIDATOR_URL. Until then it is done without."
         return HealthFinding("nli", "warning", f"The probe failed: {problem}. {use}", remedy)
     names = ", ".join(sorted(set(models.values())))

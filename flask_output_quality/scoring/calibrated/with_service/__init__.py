@@ -19,9 +19,7 @@ def refine_verdicts(
     """The verdicts in which the service had a part, each with its model's name."""
     refined: Verdicts = {}
     # The client's timeout is for the whole reply, not for each task.
-    deadline = sample.deadline
-    if isinstance(nli, NliClient):
-        deadline = Deadline.after(min(nli.timeout, deadline.remaining()))
+    deadline = Deadline.after(min(nli.timeout, sample.deadline.remaining()))
     with suppress(BudgetExceeded):  # what was answered by then still counts
         is_unread = base["toxicity"].not_judged == "language"
         is_foreign = needs_relevance(sample, base["relevance"])

@@ -2,11 +2,10 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 
 from ...._util.deadline import Deadline
 from ...nli_client import NliClient
-from ...nli_protocol import CLAIMS, MULTILINGUAL_CLAIMS, NLI, Chances, Pair, Task
+from ...nli_protocol import CLAIMS, MULTILINGUAL_CLAIMS, NLI, Chances, Task
 from ...result import LOW_SCORE, Sample
 from ...text.document import reply_of
 from ..grounding.refinement import MULTILINGUAL_ALONE, packaged_weights, revise, worth_asking
@@ -38,7 +37,7 @@ def grounding_by_service(
     asked = worth_asking(grounding.doubts)
     if grounding.same_language:
         pairs = [(doubt.excerpt(), doubt.hypothesis()) for doubt in asked]
-        answered = list(zip(asked, _ask(nli, task, pairs, deadline), strict=False))
+        answered = list(zip(asked, nli.ask(task, pairs, deadline), strict=False))
     else:
         answered = _against_whole_context(asked, sample.premise, nli, deadline)
     if not answered:
@@ -59,12 +58,6 @@ def _weights_for(task: Task, answer: Chances, same_language: bool) -> Mapping[st
     if "unsupported" in answer and same_language:
         return packaged_weights()[task.name]
     return packaged_weights()[MULTILINGUAL_ALONE if task is MULTILINGUAL_CLAIMS else NLI.name]
-
-
-def _ask(nli: NliClient, task: Task, pairs: Sequence[Pair], deadline: Deadline) -> list[Chances]:
-    if task is NLI:  # a host's own client may have nothing but `judge`
-        return [asdict(answer) for answer in nli.judge(pairs, deadline)]
-    return nli.ask(task, pairs, deadline)
 
 
 def _against_whole_context(
