@@ -3,12 +3,19 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .endings import ending_for
+from .endings import Meaning
 from .exchange import Answer, Ending, ToolCall
 from .reasoning import without_reasoning
 from .values import JsonObject, as_json
 
 _BREAK = "\n\n"
+_ENDINGS: dict[Meaning, Ending] = {
+    "paused": "tool_call",
+    "truncated": "truncated",
+    "filtered": "filtered",
+    "refused": "refused",
+    "abnormal": "failed",
+}
 
 
 @dataclass(slots=True)
@@ -39,6 +46,7 @@ class PendingCall:
 class Choice:
     pieces: list[str] = field(default_factory=list)
     finish_reason: str | None = None
+    meaning: Meaning = "normal"
     withheld: Literal["refused", "filtered"] | None = None
     calls: list[PendingCall] = field(default_factory=list)
     # By the number that a stream's later events give them.
@@ -56,17 +64,28 @@ class Choice:
         pieces = self.pieces[:-2] if self._ends_in_break() else self.pieces
         text, cuts = without_reasoning(_joined(pieces))
         text = "" if text.isspace() else text
-        calls = tuple(call.tool_call() for call in self.calls)
         return Answer(
-            text, self.finish_reason, tool_calls=calls, ending=self._ending(text), cuts=cuts
+            text,
+            self.finish_reason,
+            tool_calls=tuple(call.tool_call() for call in self.made_calls()),
+            ending=self.ending(bool(text)),
+            cuts=cuts,
         )
 
-    def _ending(self, text: str) -> Ending:
-        if ending_for(self.finish_reason) == "truncated":
-            return "truncated"
-        if self.calls:
+    def made_calls(self) -> list[PendingCall]:
+        """Some servers send a blank call with every plain answer."""
+        return [
+            call
+            for call in self.calls
+            if call.name or call.parsed or "".join(call.pieces).strip() not in ("", "{}", "null")
+        ]
+
+    def ending(self, has_text: bool) -> Ending:
+        if ending := _ENDINGS.get(self.meaning):
+            return ending
+        if self.made_calls():
             return "tool_call"
-        return self.other_output or ("answered" if text else "empty")
+        return self.other_output or ("answered" if has_text else "empty")
 
     def _ends_in_break(self) -> bool:
         return self.pieces[-2:] == ["", _BREAK]

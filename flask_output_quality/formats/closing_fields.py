@@ -1,41 +1,50 @@
 """A long reply's finish reason and token counts, picked from its two ends without parsing."""
 
 import re
+from contextlib import suppress
 
-from .endings import ending_for, is_broken
+from .choice import Choice
+from .endings import meaning_of
 from .exchange import Exchange
 from .glimpse import Glimpse
+from .json_text import DECODER
+from .usage import USAGE_READERS, openai_usage
+from .values import JsonObject
 
 # Inside a JSON string the quotes are escaped, so these never match the reply's text.
 _REASON = re.compile(
-    rb'"(?:finish_reason|finishReason|stop_reason|stopReason|done_reason|incomplete_details'
-    rb'": ?\{\s*"reason)": ?"(\w{1,40})"'
+    r'"(?:finish_reason|finishReason|stop_reason|stopReason|done_reason|incomplete_details'
+    r'": ?\{\s*"reason)": ?"(\w{1,40})"'
 )
-_INPUT = re.compile(
-    rb'"(?:prompt_tokens|input_tokens|inputTokens|promptTokenCount|prompt_eval_count'
-    rb'|total_input_tokens|prompt_token_count)": ?(\d{1,9})\b'
-)
-_OUTPUT = re.compile(
-    rb'"(?:completion_tokens|output_tokens|outputTokens|candidatesTokenCount|eval_count'
-    rb'|total_output_tokens|generation_token_count)": ?(\d{1,9})\b'
-)
-# Anthropic counts these apart from `input_tokens`.
-_CACHED = re.compile(rb'"cache_(creation|read)_input_tokens": ?(\d{1,9})\b')
+_USAGE = re.compile(r'"(?:usage|usageMetadata|meta)": ?(?=\{)')
+# Ollama and InvokeModel have their counts in no object of their own.
+_BARE_COUNT = re.compile(r'"(\w{1,30}(?:_count|Count))": ?(\d{1,9})\b')
 
 
 def add_closing_fields(exchange: Exchange, reply: Glimpse) -> None:
     """Completes an exchange that was read from the start of its reply alone."""
-    seen, answer = reply.both_ends(), exchange.answers[0]
+    seen, answer = reply.both_ends().decode("utf-8", "replace"), exchange.answers[0]
     if reasons := _REASON.findall(seen):
-        answer.finish_reason = reason = reasons[-1].decode()
-        exchange.has_error |= is_broken(reason)
-    by_reason = ending_for(answer.finish_reason)
-    if by_reason != "answered" or answer.ending == "empty":
-        answer.ending = by_reason
+        answer.finish_reason = reasons[-1]
+    meaning = meaning_of(answer.finish_reason or "stop")
+    exchange.has_error |= meaning == "broken"
+    ending = Choice(meaning=meaning).ending(has_text=True)
+    if meaning == "normal" and re.search("tool|call|action", answer.finish_reason or "", re.I):
+        ending = "tool_call"
+    if ending != "answered" or answer.ending == "empty":
+        answer.ending = ending
     answer.refusal = answer.ending in ("refused", "filtered")
-    if counts := _INPUT.findall(seen):
-        cached = dict(_CACHED.findall(seen)) if exchange.format == "anthropic-messages" else {}
-        exchange.input_tokens = int(counts[-1]) + sum(map(int, cached.values()))
-    # The count at the start of a stream is only of the tokens so far.
-    counts = _OUTPUT.findall(seen) if reply.shows_end or not exchange.streamed else []
-    exchange.output_tokens = int(counts[-1]) if counts else None
+    usage = USAGE_READERS.get(exchange.format, openai_usage)(_counts(seen))
+    if usage.input is not None or usage.output is not None:
+        exchange.usage = usage
+    if exchange.streamed and not reply.shows_end:  # its start counts only the tokens so far
+        exchange.usage = exchange.usage._replace(output=None)
+
+
+def _counts(seen: str) -> JsonObject:
+    counts: JsonObject = {name: int(count) for name, count in _BARE_COUNT.findall(seen)}
+    for found in _USAGE.finditer(seen):
+        with suppress(ValueError, RecursionError):
+            usage = DECODER.raw_decode(seen, found.end())[0]
+            counts |= {key: value for key, value in usage.items() if value}
+    return counts

@@ -1,5 +1,7 @@
 """Undoes Content-Encoding without ever holding much more than a limit."""
 
+import json
+import re
 import sys
 import zlib
 from collections.abc import Callable
@@ -16,6 +18,8 @@ else:
 
 _STEP = 16 * 1024
 _MOST_LAYERS = 3
+# No compressed JSON begins so.
+_PLAIN_JSON = re.compile(rb'(?:\xef\xbb\xbf)?[ \t\r\n]{0,64}\{[ \t\r\n]{0,64}"')
 
 
 class _Decompressor(Protocol):
@@ -70,12 +74,19 @@ def decompress(body: bytes, encoding: str, limit: int, deadline: Deadline) -> by
     """The plain body. It stops once past `limit`, so a longer result is only a beginning.
 
     A body that is cut or damaged gives what could be read. An unknown coding leaves the bytes as
-    they are: hosts do pass on such labels as "utf-8" and "none".
+    they are: hosts do pass on such labels as "utf-8" and "none". So does a false label on plain
+    JSON, which Flask reads without a look at the label.
     """
     for name in reversed(encoding.lower().split(",")[-_MOST_LAYERS:]):
-        if coding := _CODINGS.get(name.strip()):
+        if (coding := _CODINGS.get(name.strip())) and not _PLAIN_JSON.match(as_utf8(body[:512])):
             body = _undo(coding, body, limit, deadline)
     return body
+
+
+def as_utf8(body: bytes) -> bytes:
+    """Flask's `get_json` also takes UTF-16 and UTF-32."""
+    encoding = json.detect_encoding(body[:4])
+    return body if "8" in encoding else body.decode(encoding, "replace").encode()
 
 
 def _undo(

@@ -43,6 +43,8 @@ class ConversationBuilder:
         self._tools: dict[str, Any] = {}
         self._tool_descriptions: dict[str, str] = {}
         self._has_unlisted_tools = False
+        self._must_call = False
+        self._allowed_tools: frozenset[str] | None = None
         self._wants_json = False
         self._json_schema: object = None
 
@@ -113,12 +115,18 @@ class ConversationBuilder:
     def offer_tool(self, name: object, schema: object = None, description: object = None) -> None:
         """A tool that the model may call, with the JSON Schema of its arguments."""
         if name and isinstance(name, str):
-            self._tools[name] = schema if isinstance(schema, dict) else None
+            is_ambiguous = self._tools.get(name, schema) != schema
+            self._tools[name] = schema if isinstance(schema, dict) and not is_ambiguous else None
             self._tool_descriptions[name] = string(description)
 
     def allow_unlisted_tools(self) -> None:
         """The model has tools whose names the request does not give."""
         self._has_unlisted_tools = True
+
+    def choose_tools(self, must_call: bool, names: Iterable[object] | None = None) -> None:
+        """Whether the reply has to call a tool, and the only ones that it may call."""
+        self._must_call = must_call
+        self._allowed_tools = None if names is None else frozenset(map(string, names))
 
     def demand_json(self, schema: object = None) -> None:
         self._wants_json = True
@@ -133,6 +141,8 @@ class ConversationBuilder:
         """Add what the provider itself fetched while it answered."""
         self._unseen_source |= retrieved._unseen_source
         self._has_unlisted_tools |= retrieved._has_unlisted_tools
+        if retrieved._entries or retrieved._unseen_source:  # one of its own tools was the call
+            self._must_call = False
         known = self._texts("context") if retrieved._entries else []
         for entry in retrieved._entries:
             self._deadline.check()
@@ -157,7 +167,14 @@ class ConversationBuilder:
             model=string(self.model) or None,
             turns=self._turns(len(prompt) + len(_BREAK) if prompt else 0),
             unseen_source=self._unseen_source,
-            demands=Demands(tools, self._wants_json, self._json_schema, self._tool_descriptions),
+            demands=Demands(
+                tools,
+                self._wants_json,
+                self._json_schema,
+                self._tool_descriptions,
+                self._must_call and bool(self._tools),
+                self._allowed_tools,
+            ),
         )
 
     def _texts(self, part: str) -> list[str]:

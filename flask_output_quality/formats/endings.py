@@ -1,42 +1,38 @@
-"""The providers' finish reasons, in lower case, by what they mean."""
+"""The providers' finish reasons, in lower case, by what they mean.
 
-from .exchange import Ending
+They come from the official SDKs, and from the servers that speak OpenAI's API.
+"""
 
-_FILTERED = frozenset(
-    [
-        *("content_filter", "content_filtered", "error_toxic", "safety", "recitation", "spii"),
-        *("blocklist", "prohibited_content", "model_armor"),
-        *("image_safety", "image_recitation", "image_prohibited_content"),
-    ]
-)
-_TRUNCATED = frozenset(
-    [
-        *("length", "max_tokens", "max_output_tokens", "model_length", "error_limit"),
-        *("model_context_window_exceeded", "max_messages", "reasoning_deadline_exceeded"),
-        *("incomplete", "budget_exceeded"),
-    ]
-)
-_TOOL_CALL = frozenset(["tool_calls", "tool_call", "tool_use", "function_call", "requires_action"])
-# The server gave up part of the way.
-_BROKEN = frozenset(
-    [
-        *("error", "abort", "aborted", "failed", "timeout", "server_timeout"),
-        "insufficient_system_resource",
-    ]
-)
+from typing import Literal
 
+Meaning = Literal[
+    "normal", "paused", "truncated", "filtered", "refused", "abnormal", "broken", "unfinished"
+]
 
-def ending_for(reason: str | None) -> Ending:
-    """What the reason alone says."""
-    reason = (reason or "").lower()
-    if reason in _FILTERED:
-        return "filtered"
-    if reason in _TRUNCATED:
-        return "truncated"
-    if reason in _TOOL_CALL:
-        return "tool_call"
-    return "refused" if reason == "refusal" else "answered"
+_REASONS: dict[Meaning, str] = {
+    "normal": "stop end_turn stop_sequence complete completed finish finished done end eos idle"
+    " eos_token endoftext stop_criteria_met normal success tool_calls tool_call tool_use"
+    " function_call requires_action load unload",
+    # The provider's own tools are at work, and the client is to send the turn back.
+    "paused": "pause_turn compaction",
+    "truncated": "length max_tokens max_output_tokens model_length error_limit max_messages"
+    " model_context_window_exceeded reasoning_deadline_exceeded incomplete budget_exceeded"
+    " continuation requires_continuation steered",
+    "filtered": "content_filter content_filtered guardrail_intervened error_toxic safety"
+    " recitation spii blocklist prohibited_content model_armor language escalation sensitive"
+    " pup_limited_disabled image_safety image_recitation image_prohibited_content",
+    "refused": "refusal",
+    # The model went wrong, but all that it wrote has arrived.
+    "abnormal": "other image_other no_image malformed_function_call malformed_response"
+    " unexpected_tool_call too_many_tool_calls missing_thought_signature malformed_model_output"
+    " malformed_tool_use schema_enforcement_failed",
+    # The server gave up part of the way.
+    "broken": "error abort aborted failed timeout server_timeout insufficient_system_resource",
+    # These say only that there is no end, or none yet.
+    "unfinished": "queued in_progress cancelled user_cancel finish_reason_unspecified null none",
+}
+MEANINGS = {reason: meaning for meaning, words in _REASONS.items() for reason in words.split()}
 
 
-def is_broken(reason: str) -> bool:
-    return reason.lower() in _BROKEN
+def meaning_of(reason: str) -> Meaning:
+    return MEANINGS.get(reason.lower(), "abnormal")

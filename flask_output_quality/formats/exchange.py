@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from .usage import NO_USAGE, Usage
+
 MIB = 1024 * 1024
 
 Problem = Literal["incomplete", "too_large"]
 Role = Literal["system", "user", "assistant", "tool_call", "tool", "document"]
 #: How a choice ended, in the same words for every provider.
-Ending = Literal["answered", "refused", "tool_call", "truncated", "empty", "filtered"]
+Ending = Literal["answered", "refused", "tool_call", "truncated", "empty", "filtered", "failed"]
 
 
 class TooLarge(Exception):
@@ -37,6 +39,8 @@ class RawCall:
     # False when the client left or the host's iterable raised.
     ended: bool = True
     status: int = 200
+    # A view gave one of the bodies, so this is an LLM call whatever its path.
+    described: bool = False
 
     def has_error_status(self) -> bool:
         """The provider or the gateway failed. Other errors are the caller's own."""
@@ -77,6 +81,10 @@ class Demands:
     json_schema: Any = None
     # Each offered tool's name, with its description or an empty string.
     tool_descriptions: Mapping[str, str] = field(default_factory=dict)
+    # The reply has to call a tool.
+    must_call: bool = False
+    # The only tools that it may call. None for all that are offered.
+    allowed_tools: frozenset[str] | None = None
 
 
 NO_DEMANDS = Demands()
@@ -131,11 +139,22 @@ class Exchange:
     # The model that answered, else the one asked for.
     model: str | None
     streamed: bool
-    input_tokens: int | None = None
-    output_tokens: int | None = None
+    usage: Usage = NO_USAGE
+    # Such as OpenAI's `flex`, where the provider prices it apart.
+    service_tier: str | None = None
     response_id: str | None = None
     problem: Problem | None = None
     # The status is an error, or the reply holds nothing but one.
     only_error: bool = False
     # The provider reported an error, whether or not some text came before it.
     has_error: bool = False
+    # Why only the reply was read: the request is past a limit, or in no known format.
+    request_unread: Literal["too_large", "unrecognised"] | None = None
+
+    @property
+    def input_tokens(self) -> int | None:
+        return self.usage.input
+
+    @property
+    def output_tokens(self) -> int | None:
+        return self.usage.output

@@ -6,7 +6,7 @@ from contextlib import suppress
 import jiter
 
 from .._util.deadline import NO_DEADLINE
-from .compression import decompress
+from .compression import as_utf8, decompress
 from .exchange import Limits, TooLarge
 from .json_text import parse
 from .values import JsonObject
@@ -36,15 +36,15 @@ class Glimpse:
 
     def outline(self) -> JsonObject:
         """The object in the body. Of a long one: its start, and the short fields at its end."""
-        value = None
+        value, start = None, as_utf8(self.start)
         if not self.is_partial:
             try:
-                value = parse(self.start, self.DEPTH)
+                value = parse(start, self.DEPTH)
             except TooLarge:
                 self.is_partial = True
         else:
             with suppress(ValueError):
-                value = jiter.from_json(self.start, partial_mode="trailing-strings")
+                value = jiter.from_json(start, partial_mode="trailing-strings")
         outline = value if isinstance(value, dict) else {}
         if self.is_partial and self.start.lstrip().startswith(b"{"):
             # SDKs and `jsonify` write the model's name, and much else, after the text.

@@ -18,6 +18,7 @@ _PATTERNS = {
     "cohere": "command command-a-* command-r*-20[0-9][0-9]",
     "mistral": "mistral-*-latest codestral-* ministral-*-latest magistral-*",
     "xai": "grok-*",
+    "perplexity": "sonar sonar-*",
     "deepseek": "deepseek-chat deepseek-reasoner",
 }
 

@@ -3,18 +3,22 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import Literal
 
 from .._util.deadline import Deadline
 from . import framing
 from .apis import BUILT_IN
 from .closing_fields import add_closing_fields
-from .compression import decompress
+from .compression import as_utf8, decompress
 from .conversation_builder import ConversationBuilder
+from .described import BareMessage
+from .errors import FILTER_STATUSES, is_filter_error
 from .exchange import Answer, Conversation, Exchange, Limits, RawCall, TooLarge
 from .glimpse import Glimpse
 from .json_text import parse
 from .reference_text import ToolText, reference_text
 from .reply_builder import ReplyBuilder
+from .tool_answers import take_forced_calls_as_text
 from .values import JsonObject, string
 from .wire_format import WireFormat
 
@@ -47,6 +51,7 @@ class CallReader:
         self._reply = ReplyBuilder(deadline)
         self._reply_format: WireFormat | None = None
         self._streamed = False
+        self._is_filter_error = False
 
     def whole(self, limits: Limits) -> Exchange | None:
         try:
@@ -59,13 +64,17 @@ class CallReader:
 
     def _whole(self, limits: Limits) -> Exchange | None:
         call = self._call
-        data = self._plain(call.request_body, call.request_encoding, limits.request_bytes, limits)
-        request = parse(data, limits.json_depth)
-        if not isinstance(request, dict) or not self._first(request, of_request=True):
-            return None
         if not call.has_error_status():
             data = self._plain(call.reply_body, call.reply_encoding, limits.reply_bytes, limits)
             self._read_reply(self._split(data, limits.json_depth))
+            if self._is_no_answer():
+                return None
+        try:
+            request = self._request(limits)
+        except TooLarge:
+            return self._reply_alone("too_large")
+        if request is None:
+            return self._reply_alone("unrecognised")
         request_format, conversation = self._read_request(request)
         if self._holds_only_an_error():
             return self._failure(request_format, conversation)
@@ -73,10 +82,39 @@ class CallReader:
         if not self._reply_format and not (cut_short and self._shows_a_call(conversation)):
             return None
         conversation.extend(self._reply.retrieved)
-        exchange = self._exchange(request_format, conversation.build(), self._reply.answers())
+        exchange = self._answered(request_format, conversation.build())
+        take_forced_calls_as_text(exchange)
+        return request_format.revise(exchange, request)
+
+    def _request(self, limits: Limits) -> JsonObject | None:
+        call = self._call
+        data = self._plain(call.request_body, call.request_encoding, limits.request_bytes, limits)
+        request = parse(as_utf8(data), limits.json_depth)
+        return request if isinstance(request, dict) and self._first(request, True) else None
+
+    def _reply_alone(self, why: Literal["too_large", "unrecognised"]) -> Exchange | None:
+        """Nothing that a client does to its request may keep a model's reply out of the log."""
+        glanced = CallReader(self._call, self._route, self._deadline, self._on_error).glance()
+        if not self._reply_format or self._holds_only_an_error():
+            if glanced and not self._holds_only_an_error():
+                glanced.problem = "too_large" if why == "too_large" else "incomplete"
+            return glanced
+        asked_for = glanced.conversation.model if glanced else None
+        exchange = self._answered(self._reply_format, Conversation(model=asked_for))
+        exchange.request_unread = why
+        return exchange
+
+    def _answered(self, fallback: WireFormat, conversation: Conversation) -> Exchange:
+        exchange = self._exchange(fallback, conversation, self._reply.answers())
         if not self._reply_format or not self._reply.is_whole():
             exchange.problem = "incomplete"
-        return request_format.revise(exchange, request)
+        return exchange
+
+    def _is_no_answer(self) -> bool:
+        """The caller's own error, or a job in the background that has only been taken."""
+        if self._call.status in FILTER_STATUSES:
+            return not self._is_filter_error
+        return self._reply.is_pending and not self._reply.has_output()
 
     def glance(self) -> Exchange | None:
         call = self._call
@@ -87,17 +125,18 @@ class CallReader:
                 request_format, conversation = self._read_request(outline)
             except Exception as error:  # a call that a format fails on still needs its entry
                 self._on_error(error)
-        elif not request.is_partial:
-            return None
         conversation.model = conversation.model or outline.get("model")
         if call.has_error_status():
             return self._failure(request_format, conversation)
         reply = Glimpse(call.reply_body, call.reply_encoding)
         self._glance_at_reply(reply)
+        if self._is_no_answer():
+            return None
         if self._holds_only_an_error():
             return self._failure(request_format, conversation)
         wire_format = self._reply_format
-        if not wire_format and (reply.is_partial or not call.ended):
+        may_be_asked = request_format or request.is_partial
+        if not wire_format and may_be_asked and (reply.is_partial or not call.ended):
             likely_format = self._route.format or request_format
             wire_format = likely_format if self._shows_a_call(conversation) else None
         if not wire_format:
@@ -125,21 +164,25 @@ class CallReader:
             self._on_error(error)
 
     def _holds_only_an_error(self) -> bool:
-        return self._call.has_error_status() or (
-            self._reply.failed and not self._reply.has_output()
-        )
+        has_no_output = self._reply.failed and not self._reply.has_output()
+        return self._call.has_error_status() or self._is_filter_error or has_no_output
 
     def _failure(
         self, request_format: WireFormat | None, conversation: ConversationBuilder
     ) -> Exchange | None:
         """With no reply to go by, the request or the path has to show that this is an LLM call."""
-        wire_format = self._route.format or request_format
+        wire_format = self._route.format or request_format or self._reply_format
         is_call = wire_format not in BUILT_IN or self._shows_a_call(conversation)
         if not wire_format or not (is_call or self._reply_format):
             return None
         asked = Conversation(model=string(conversation.model) or None)
         exchange = self._exchange(wire_format, asked, (Answer(ending="empty"),))
         exchange.model = asked.model or exchange.model
+        if self._call.described and not self._route.format:
+            exchange.format, exchange.vendor = BareMessage.name, BareMessage.vendor
+        if self._is_filter_error:
+            exchange.answers = (Answer("", "content_filter", refusal=True, ending="filtered"),)
+            return exchange
         exchange.only_error = exchange.has_error = True
         exchange.problem = "incomplete"
         return exchange
@@ -159,8 +202,8 @@ class CallReader:
             answers=answers,
             model=reply.model or conversation.model,
             streamed=self._streamed,
-            input_tokens=reply.input_tokens,
-            output_tokens=reply.output_tokens,
+            usage=reply.usage,
+            service_tier=reply.service_tier,
             response_id=reply.response_id,
             has_error=reply.failed,
         )
@@ -189,8 +232,9 @@ class CallReader:
                     self._reply_format = wire_format
                     wire_format.read_reply(start[0], reply)
                     reply.end()
-                if not reply.has_output() and self._is_error(start[0]):
-                    reply.fail()
+                is_error = self._call.status in FILTER_STATUSES or self._is_error(start[0])
+                if is_error and not reply.has_output():
+                    self._note_error(start[0])
                 return
             self._streamed = bool(start)
             events = chain(start, events)
@@ -199,10 +243,14 @@ class CallReader:
                 reply.end()
                 continue
             if self._is_error(event):
-                reply.fail()
+                self._note_error(event)
             self._reply_format = self._reply_format or self._first(event, of_request=False)
             if self._reply_format:
                 self._reply_format.read_event(event, reply)
+
+    def _note_error(self, body: JsonObject) -> None:
+        self._reply.fail()
+        self._is_filter_error |= is_filter_error(body)
 
     def _is_error(self, body: JsonObject) -> bool:
         if body.get("error") or "error" in (

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from http import HTTPStatus
 
 from .._util.deadline import NO_DEADLINE, Deadline
 from .apis import BUILT_IN
+from .described import BareMessage
+from .errors import FILTER_STATUSES
 from .exchange import Exchange, Limits, RawCall
 from .reading import CallReader, PathHint
 from .reference_text import ToolText, reference_text
@@ -23,6 +26,7 @@ _NEVER_SCORED = re.compile(
 # A Bedrock ARN is the longest thing that a real path holds.
 _LONGEST_PATH = 2560
 _REMEMBERED_PATHS = 512
+_BARE_MESSAGE = BareMessage()
 
 
 def _raise(error: Exception) -> None:
@@ -87,9 +91,13 @@ class FormatRegistry:
         return reading.glance() if reading else None
 
     def _reading(self, call: RawCall, deadline: Deadline, tool_text: ToolText) -> CallReader | None:
-        if call.status >= HTTPStatus.MULTIPLE_CHOICES and not call.has_error_status():
+        is_readable = call.has_error_status() or call.status in FILTER_STATUSES
+        if call.status >= HTTPStatus.MULTIPLE_CHOICES and not is_readable:
             return None
         route = self._route(call.path[-_LONGEST_PATH:])
+        if call.described:
+            route = route or PathHint(self._formats)
+            route = replace(route, candidates=(_BARE_MESSAGE, *route.candidates))
         return CallReader(call, route, deadline, self._on_error, tool_text) if route else None
 
     def _find_route(self, path: str) -> PathHint | None:

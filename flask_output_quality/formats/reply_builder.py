@@ -3,9 +3,10 @@
 from .._util.deadline import NO_DEADLINE, Deadline
 from .choice import Choice, PendingCall
 from .conversation_builder import ConversationBuilder
-from .endings import ending_for, is_broken
+from .endings import MEANINGS, meaning_of
 from .exchange import Answer, TooLarge
-from .values import string, text_of, token_count
+from .usage import Usage
+from .values import JsonObject, string, text_of, token_count
 
 MOST_CHOICES = 128
 
@@ -16,8 +17,12 @@ class ReplyBuilder:
     def __init__(self, deadline: Deadline = NO_DEADLINE) -> None:
         self.model: str | None = None
         self.response_id: str | None = None
-        self.input_tokens: int | None = None
-        self.output_tokens: int | None = None
+        self.usage = Usage()
+        # For a stream whose later events give only the counts that have changed.
+        self.counts_so_far: JsonObject = {}
+        self.service_tier: str | None = None
+        # The provider has only taken the request, and will answer it later.
+        self.is_pending = False
         # What the provider fetched, and what its own tools returned.
         self.retrieved = ConversationBuilder(deadline)
         # Text that a later event may replace. It counts only once it is given to `add_text`.
@@ -36,10 +41,14 @@ class ReplyBuilder:
             self.response_id = response_id
 
     def count_tokens(self, input_tokens: object = None, output_tokens: object = None) -> None:
-        if (count := token_count(input_tokens)) is not None:
-            self.input_tokens = count
-        if (count := token_count(output_tokens)) is not None:
-            self.output_tokens = count
+        self.add_usage(Usage(token_count(input_tokens), token_count(output_tokens)))
+
+    def add_usage(self, usage: Usage) -> None:
+        """Later counts take the place of earlier ones."""
+        if usage.input is not None:
+            self.usage = usage._replace(output=self.usage.output)
+        if usage.output is not None:
+            self.usage = self.usage._replace(output=usage.output)
 
     def add_text(self, content: object, index: object = 0) -> None:
         """More of the answer: a string, or a list of parts."""
@@ -88,7 +97,7 @@ class ReplyBuilder:
         return any(choice.pieces for choice in self._choices.values())
 
     def has_output(self) -> bool:
-        calls = any(choice.calls for choice in self._choices.values())
+        calls = any(choice.made_calls() for choice in self._choices.values())
         return calls or self.has_text() or any(self.provisional)
 
     def refuse(self, index: object = 0) -> None:
@@ -103,20 +112,27 @@ class ReplyBuilder:
     def finish(self, reason: object, index: object = 0) -> None:
         """With a reason that is not empty, this choice is whole."""
         if reason and isinstance(reason, str):
-            self.choice(index).finish_reason = reason
+            choice = self.choice(index)
+            choice.finish_reason = reason
+            # A format of the host's own has reasons that nobody has listed.
+            choice.meaning = (
+                "truncated" if MEANINGS.get(reason.lower()) == "truncated" else "normal"
+            )
 
     def finish_by_meaning(self, reason: object, index: object = 0) -> None:
-        """As `finish`, and acts on a reason that providers use for a refusal, filter or error."""
+        """As `finish`, for a provider's reason. One that is not known to be normal is a failure."""
         if not reason or not isinstance(reason, str):
             return
         self.finish(reason, index)
-        ending = ending_for(reason)
-        if ending == "filtered":
+        meaning = meaning_of(reason)
+        if meaning == "filtered":
             self.block(index)
-        elif ending == "refused":
+        elif meaning == "refused":
             self.refuse(index)
-        elif is_broken(reason):
+        elif meaning == "broken":
             self.fail()
+        else:
+            self.choice(index).meaning = meaning
 
     def end(self) -> None:
         """The format's end marker came."""

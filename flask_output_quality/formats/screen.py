@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from .._util.deadline import NO_DEADLINE
-from .compression import decompress
+from .compression import as_utf8, decompress
 from .wire_format import WireFormat
 
 SCREENED_BYTES = 64 * 1024
@@ -28,6 +28,7 @@ class Screen:
     def passes(self, start: bytes, encoding: str) -> bool:
         plain = decompress(start, encoding, SCREENED_BYTES, NO_DEADLINE) if encoding else start
         is_cut = max(len(start), len(plain)) >= SCREENED_BYTES
+        plain = as_utf8(plain)
         if not _OBJECT.match(plain):
             return is_cut and not plain  # zstd may need more than this to give anything
         keys = self._in_start if is_cut else self._in_whole

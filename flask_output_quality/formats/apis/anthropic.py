@@ -1,13 +1,13 @@
 """Anthropic Messages, also as Vertex AI and Bedrock's InvokeModel carry it."""
 
 from ..reply_builder import ReplyBuilder
-from ..values import JsonObject, dig, objects, string, token_count
+from ..usage import anthropic_usage
+from ..values import JsonObject, dig, objects, string
 from .bedrock_guardrail import read_invoked_guardrail
 from .blocks import read_blocks, read_citations
 from .messages import MessagesFormat
 
 _EVENTS = ("message_start", "content_block_start", "content_block_delta", "message_delta")
-_INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 class AnthropicMessages(MessagesFormat):
@@ -78,7 +78,6 @@ def _read_delta(delta: object, number: object, reply: ReplyBuilder) -> None:
 
 def _read_outcome(reason: object, usage: object, reply: ReplyBuilder) -> None:
     reply.finish_by_meaning(reason)
-    reply.count_tokens(output_tokens=dig(usage, "output_tokens"))
-    total = sum(token_count(dig(usage, key)) or 0 for key in _INPUT_COUNTS)
-    if total > (reply.input_tokens or 0):
-        reply.count_tokens(input_tokens=total)
+    if isinstance(usage, dict):
+        reply.counts_so_far = usage | reply.counts_so_far | {k: v for k, v in usage.items() if v}
+        reply.add_usage(anthropic_usage(reply.counts_so_far))

@@ -1,6 +1,7 @@
 """Amazon Bedrock Converse."""
 
 from ..reply_builder import ReplyBuilder
+from ..usage import bedrock_usage
 from ..values import JsonObject, dig, objects, string
 from .bedrock_guardrail import read_guardrail, read_invoked_guardrail
 from .blocks import read_blocks, read_citations, result_values
@@ -78,5 +79,4 @@ def _read_outcome(outcome: object, reply: ReplyBuilder) -> None:
     reply.finish_by_meaning(dig(outcome, "stopReason"))
     if reply.choice().finish_reason == "guardrail_intervened":
         read_guardrail(dig(outcome, "trace", "guardrail"), reply)
-    usage = dig(outcome, "usage")
-    reply.count_tokens(dig(usage, "inputTokens"), dig(usage, "outputTokens"))
+    reply.add_usage(bedrock_usage(dig(outcome, "usage")))

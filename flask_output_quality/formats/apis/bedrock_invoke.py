@@ -6,7 +6,8 @@ chat are read by their own formats, and this one gives them the model's name fro
 
 from ..conversation_builder import ConversationBuilder
 from ..reply_builder import ReplyBuilder
-from ..values import JsonObject, dig, objects, string
+from ..usage import bedrock_usage, invoke_usage
+from ..values import JsonObject, objects, string
 from ..wire_format import WireFormat
 from .bedrock import is_aws_error
 from .bedrock_guardrail import read_invoked_guardrail
@@ -56,12 +57,10 @@ class BedrockInvoke(WireFormat):
             index = choice.get("index", position)
             reply.add_text(_text(choice), index)
             reply.finish_by_meaning(next(filter(None, map(choice.get, _REASONS)), None), index)
-            count = choice.get("tokenCount") or choice.get("totalOutputTextTokenCount")
-            reply.count_tokens(output_tokens=count)
-        reply.count_tokens(body.get("inputTextTokenCount"))
-        reply.count_tokens(body.get("prompt_token_count"), body.get("generation_token_count"))
+            reply.add_usage(invoke_usage(choice))
+        reply.add_usage(invoke_usage(body))
         metrics = body.get("amazon-bedrock-invocationMetrics")  # a stream's last event
-        reply.count_tokens(dig(metrics, "inputTokenCount"), dig(metrics, "outputTokenCount"))
+        reply.add_usage(bedrock_usage(metrics))
         read_invoked_guardrail(body, reply)
         if is_aws_error(body):
             reply.fail()

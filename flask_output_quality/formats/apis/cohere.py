@@ -1,6 +1,7 @@
 """Cohere's v2 chat."""
 
 from ..reply_builder import ReplyBuilder
+from ..usage import cohere_usage
 from ..values import JsonObject, dig, objects, string
 from .messages import MessagesFormat
 
@@ -52,5 +53,4 @@ def _read_outcome(outcome: object, reply: ReplyBuilder) -> None:
     reply.finish_by_meaning(dig(outcome, "finish_reason"))
     if dig(outcome, "error"):
         reply.fail()
-    tokens = dig(outcome, "usage", "tokens")
-    reply.count_tokens(dig(tokens, "input_tokens"), dig(tokens, "output_tokens"))
+    reply.add_usage(cohere_usage(dig(outcome, "usage")))

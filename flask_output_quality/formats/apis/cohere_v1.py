@@ -2,6 +2,7 @@
 
 from ..conversation_builder import ConversationBuilder
 from ..reply_builder import ReplyBuilder
+from ..usage import cohere_usage
 from ..values import JsonObject, dig, objects, string
 from ..wire_format import WireFormat
 from .demands import read_json_format
@@ -63,8 +64,7 @@ class CohereChatV1(WireFormat):
         reply.finish_by_meaning(body.get("finish_reason"))
         if "event_type" in body:  # the first line of a stream, and no more
             reply.leave_unfinished()
-        tokens = dig(body, "meta", "tokens") or dig(body, "meta", "billed_units")
-        reply.count_tokens(dig(tokens, "input_tokens"), dig(tokens, "output_tokens"))
+        reply.add_usage(cohere_usage(body.get("meta")))
 
     def read_event(self, event: JsonObject, reply: ReplyBuilder) -> None:
         kind = event.get("event_type")

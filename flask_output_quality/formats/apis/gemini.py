@@ -2,9 +2,11 @@
 
 from ..conversation_builder import ConversationBuilder
 from ..reply_builder import ReplyBuilder
+from ..usage import gemini_usage
 from ..values import JsonObject, attached_text, dig, either, objects, string
 from ..wire_format import WireFormat
 from .blocks import add_search_result
+from .demands import read_tool_choice
 from .gemini_schema import as_json_schema
 from .json_path import add_partial_argument
 
@@ -45,10 +47,7 @@ class Gemini(WireFormat):
         model = string(either(body, "modelVersion", "model_version")).removeprefix("models/")
         reply.identify(model, either(body, "responseId", "response_id"))
         if usage := either(body, "usageMetadata", "usage_metadata"):
-            reply.count_tokens(
-                either(usage, "promptTokenCount", "prompt_token_count"),
-                either(usage, "candidatesTokenCount", "candidates_token_count"),
-            )
+            reply.add_usage(gemini_usage(usage))
         if blocked := dig(body, "promptFeedback", "blockReason"):
             reply.finish(blocked)
             reply.block()
@@ -91,6 +90,9 @@ def _read_demands(body: JsonObject, conversation: ConversationBuilder) -> None:
             conversation.offer_tool(function.get("name"), schema, function.get("description"))
         if not tool.keys().isdisjoint(["computerUse", "computer_use", "mcpServers", "mcp_servers"]):
             conversation.allow_unlisted_tools()
+    tool_config = either(body, "toolConfig", "tool_config")
+    choice = either(tool_config, "functionCallingConfig", "function_calling_config")
+    read_tool_choice(choice, conversation)
     config = either(body, "generationConfig", "generation_config")
     if either(config, "responseMimeType", "response_mime_type") == "application/json":
         schema = either(config, "responseJsonSchema", "response_json_schema")

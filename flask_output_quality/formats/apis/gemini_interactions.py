@@ -2,8 +2,10 @@
 
 from ..conversation_builder import ConversationBuilder
 from ..reply_builder import ReplyBuilder
+from ..usage import interactions_usage
 from ..values import JsonObject, attached_text, dig, objects, string, text_of
 from ..wire_format import WireFormat
+from .demands import read_tool_choice
 
 _ROLES = {"user_input": "user", "model_output": "assistant", "system_input": "system"}
 _MEDIA = ("image", "audio", "video", "document")
@@ -107,6 +109,7 @@ def _read_demands(body: JsonObject, conversation: ConversationBuilder) -> None:
         if tool.get("type") in _UNLISTED_TOOLS:
             conversation.allow_unlisted_tools()
         conversation.offer_tool(tool.get("name"), tool.get("parameters"), tool.get("description"))
+    read_tool_choice(dig(body, "generation_config", "tool_choice"), conversation)
     if body.get("response_mime_type") == "application/json":
         conversation.demand_json(body.get("response_format"))
     for wanted in objects(body.get("response_format")):
@@ -140,8 +143,9 @@ def _read_delta(delta: JsonObject, number: object, reply: ReplyBuilder) -> None:
 
 def _read_outcome(interaction: JsonObject, reply: ReplyBuilder) -> None:
     reply.identify(interaction.get("model") or interaction.get("agent"), interaction.get("id"))
-    usage, status = interaction.get("usage"), interaction.get("status")
-    reply.count_tokens(dig(usage, "total_input_tokens"), dig(usage, "total_output_tokens"))
+    reply.add_usage(interactions_usage(interaction.get("usage")))
+    status = interaction.get("status")
+    reply.is_pending = status in ("queued", "in_progress")
     reply.finish_by_meaning(status)
     if status in _UNFINISHED and reply.has_text():
         reply.leave_unfinished()

@@ -1,6 +1,7 @@
 """Ollama's own chat and generate APIs."""
 
 from ..reply_builder import ReplyBuilder
+from ..usage import ollama_usage
 from ..values import JsonObject, dig, objects, string
 from .messages import MessagesFormat
 
@@ -30,6 +31,6 @@ class Ollama(MessagesFormat):
         for call in objects(dig(event, "message", "tool_calls")):
             reply.add_tool_call(dig(call, "function", "name"), dig(call, "function", "arguments"))
         if event.get("done") is True:
-            reply.finish(event.get("done_reason"))
-            reply.count_tokens(event.get("prompt_eval_count"), event.get("eval_count"))
+            reply.finish_by_meaning(event.get("done_reason"))
+            reply.add_usage(ollama_usage(event))
             reply.end()

@@ -2,6 +2,7 @@
 
 from ..choice import PendingCall
 from ..reply_builder import ReplyBuilder
+from ..usage import openai_usage
 from ..values import JsonObject, dig, objects, string
 from .blocks import add_search_result
 from .messages import MessagesFormat
@@ -27,10 +28,10 @@ class OpenAIChat(MessagesFormat):
             is_piece = isinstance(choice.get("delta"), dict)
             message = choice.get("delta" if is_piece else "message")
             if isinstance(message, dict):
-                reply.add_text(message.get("content"), index)
-                if len(message) > ("content" in message):
-                    _read_beside_text(message, index, is_piece, reply)
+                read_message(message, index, is_piece, reply)
             reply.finish_by_meaning(choice.get("finish_reason"), index)
+            if "usage" in choice:  # Moonshot
+                reply.add_usage(openai_usage(choice["usage"]))
         if body.get("search_results"):  # Perplexity
             _read_search_results(body["search_results"], reply)
         elif body.get("citations"):  # addresses alone
@@ -39,14 +40,15 @@ class OpenAIChat(MessagesFormat):
 
 def read_envelope(body: JsonObject, reply: ReplyBuilder) -> None:
     reply.identify(body.get("model"), body.get("id"))
-    usage = body.get("usage")
-    if isinstance(usage, dict):
-        reply.count_tokens(usage.get("prompt_tokens"), usage.get("completion_tokens"))
+    if usage := body.get("usage") or dig(body, "x_groq", "usage"):
+        reply.add_usage(openai_usage(usage))
+        reply.service_tier = string(body.get("service_tier")) or None
 
 
-def _read_beside_text(
-    message: JsonObject, index: object, is_piece: bool, reply: ReplyBuilder
-) -> None:
+def read_message(message: JsonObject, index: object, is_piece: bool, reply: ReplyBuilder) -> None:
+    reply.add_text(message.get("content"), index)
+    if len(message) == ("content" in message):
+        return
     if message.get("refusal"):
         reply.refuse(index)
     if message.get("audio") or message.get("images"):
@@ -76,6 +78,7 @@ def _read_tool_call(piece: JsonObject, index: object, is_piece: bool, reply: Rep
     function = piece.get("function") or piece.get("custom") or piece
     name, call_id = string(dig(function, "name")), string(piece.get("id"))
     arguments = dig(function, "input" if piece.get("custom") else "arguments")
+    arguments = piece.get("args", arguments)  # LangChain
     call = reply.numbered_call(piece.get("index"), index) if is_piece else None
     if call is None or _begins_another(call, name, call_id, string(arguments)):
         call = reply.add_tool_call(name, index=index, number=piece.get("index"))

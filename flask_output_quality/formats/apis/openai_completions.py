@@ -7,6 +7,7 @@ from ..exchange import Answer, Exchange, Turn
 from ..reply_builder import ReplyBuilder
 from ..values import JsonObject, objects, string
 from ..wire_format import WireFormat
+from .demands import read_demands
 from .messages import read_bare_prompt
 from .openai_chat import read_envelope
 
@@ -22,6 +23,7 @@ class OpenAICompletions(WireFormat):
 
     def read_request(self, body: JsonObject, conversation: ConversationBuilder) -> None:
         read_bare_prompt(body, conversation)
+        read_demands(body, conversation)
 
     def recognises_reply(self, body: JsonObject) -> bool:
         choices = body.get("choices")

@@ -2,10 +2,11 @@
 
 from ..conversation_builder import ConversationBuilder
 from ..reply_builder import ReplyBuilder
+from ..usage import openai_usage
 from ..values import JsonObject, dig, objects, string
 from ..wire_format import WireFormat
 from .blocks import read_blocks
-from .demands import read_demands
+from .demands import qualified, read_demands
 from .openai_items import read_tool_item
 
 _FINAL_EVENTS = ("response.completed", "response.incomplete", "response.failed")
@@ -83,9 +84,10 @@ def _read_item(item: JsonObject, reply: ReplyBuilder) -> None:
         if item.get("phase") != "commentary":
             _read_message(item, reply)
     elif kind == "function_call":
-        reply.add_tool_call(item.get("name"), item.get("arguments"))
+        reply.add_tool_call(qualified(item, item.get("namespace")), item.get("arguments"))
     elif kind == "custom_tool_call":
-        reply.add_tool_call(item.get("name"), item.get("input")).takes_text = True
+        name = qualified(item, item.get("namespace"))
+        reply.add_tool_call(name, item.get("input")).takes_text = True
     elif kind == "image_generation_call":
         reply.add_media()
     elif kind != "compaction":  # what it compacts was in this very request
@@ -105,9 +107,10 @@ def _read_message(item: JsonObject, reply: ReplyBuilder) -> None:
 
 def _read_outcome(response: JsonObject, reply: ReplyBuilder) -> None:
     reply.identify(response.get("model"), response.get("id"))
-    usage = response.get("usage")
-    reply.count_tokens(dig(usage, "input_tokens"), dig(usage, "output_tokens"))
+    reply.add_usage(openai_usage(response.get("usage")))
+    reply.service_tier = string(response.get("service_tier")) or None
     status = response.get("status")
+    reply.is_pending = status in _UNANSWERED
     reply.finish_by_meaning(dig(response, "incomplete_details", "reason") or status)
     if status == "cancelled" or (status in _UNANSWERED and reply.has_text()):
         reply.leave_unfinished()
