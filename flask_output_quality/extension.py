@@ -2,10 +2,11 @@
 
 import weakref
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, TypeVar
 
-from flask import Blueprint, Flask, current_app, has_request_context, request
+from flask import Blueprint, Flask, current_app, has_request_context
 
 from . import web
 from ._util.context_text import context_text
@@ -117,27 +118,28 @@ class OutputQuality:
     def guard(self, guard: Guard) -> Guard:
         """Registers a function that may replace a complete reply once it has been scored.
 
-        It gets the scores and the entry, and returns None or anything that a view may return.
-        If it raises, or is not done within the time budget, the original reply goes out.
+        It gets the scores and the entry, and returns None or anything that a view may return. It
+        may also `abort`. If it raises anything else, or is late, the original reply goes out.
         """
         self._hooks.guard = guard
         return guard
 
     def assess(self, reply: object) -> Scores | None:
-        """In a view: the scores of a reply to this request, given as its JSON or its bytes.
+        """In a view: the scores of a reply to this request, as text or as the provider gave it.
 
         Returns None past the time budget, for a reply with no text, and while scoring is off.
         """
         if not has_request_context():
             raise OutputQualityError("`assess` is for a view; elsewhere, use `record`")
         watch = current_watch()
-        capture: Capture = current_app.extensions[_CAPTURE_NAME]
-        return capture.assessor.assess(request, watch, reply) if watch else None
+        return _capture().assess(watch, reply) if watch and watch.is_active else None
 
     def event_id(self) -> str | None:
-        """In a view: the id that the entry of this request's reply will have, if it gets one."""
+        """In a view: the id of the entry that `record` made, or that this reply will have."""
         watch = current_watch()
-        return watch.origin.event_id if watch else None
+        if watch and watch.recorded_id and watch.response is None:
+            return watch.recorded_id
+        return watch.origin.event_id if watch and watch.is_active else None
 
     def record(
         self,
@@ -159,6 +161,7 @@ class OutputQuality:
     ) -> Scores | None:
         """Scores and logs any exchange, at once. Needs an app context.
 
+        In a view, what is not given comes from the request and from `annotate`.
         Returns None for a reply with no text, which is logged as skipped, and under
         `OUTPUT_QUALITY_FORCE_OFF`, when nothing is logged.
         """
@@ -171,26 +174,35 @@ class OutputQuality:
         exchange = by_hand.described_exchange(
             prompt, response, outcome, input_tokens, output_tokens
         )
-        pipeline = runtime.pipeline
-        origin = Origin(
-            timestamp or utc_now(),
-            org_id=org_id,
-            model_id=model_id,
-            provider=provider,
-            request_id=request_id,
-            context=context_text(context),
-            question=question,
-            latency_ms=by_hand.whole_number("latency_ms", latency_ms),
-            client_left=outcome == "abandoned",
-            trace_context=pipeline.recorder.trace_context(),
-        )
-        if faults := add_tags(origin.tags, tags or {}):
+        given_tags: dict[str, str] = {}
+        if faults := add_tags(given_tags, tags or {}):
             raise ValueError("; ".join(faults))
+        given: dict[str, Any] = {
+            "org_id": org_id,
+            "model_id": model_id,
+            "provider": provider,
+            "request_id": request_id,
+            "context": context_text(context) or None,
+            "question": question,
+        }
+        latency_ms = by_hand.whole_number("latency_ms", latency_ms)
+        judge, maker, recorder = runtime.pipeline
+        watch = current_watch() if has_request_context() else None
+        origin = replace(
+            _capture().origin_for_record(watch) if watch else Origin(utc_now()),
+            timestamp=timestamp or utc_now(),
+            latency_ms=latency_ms,
+            client_left=outcome == "abandoned",
+            trace_context=recorder.trace_context(),
+            **{name: value for name, value in given.items() if value is not None},
+        )
+        add_tags(origin.tags, given_tags)
         runtime.services.start()
-        entry = pipeline.entry_for(exchange, 0, origin, NO_DEADLINE)
-        pipeline.store([entry])
-        pipeline.announce([entry])
-        return entry.scores
+        judgement = judge.score(exchange, 0, origin, NO_DEADLINE)
+        entry = maker.make(exchange, 0, origin, judgement.refined() or judgement)
+        recorder.store([entry.pending])
+        recorder.announce([entry])
+        return entry.scores and replace(entry.scores, event_id=origin.event_id)
 
     def feedback(self, event_id: str, good: bool, metric: str | None = None) -> None:
         """Logs an end user's thumb on a reply, without waiting for the database.
@@ -224,3 +236,8 @@ class OutputQuality:
     def _renew_scorers(self) -> None:
         for runtime in self._runtimes:
             runtime.scorers.forget()
+
+
+def _capture() -> Capture:
+    capture: Capture = current_app.extensions[_CAPTURE_NAME]
+    return capture

@@ -9,7 +9,7 @@ class BudgetExceeded(Exception):
     """The time budget ran out before the work was done."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class Deadline:
     """A moment on the monotonic clock. The default never comes."""
 
@@ -25,6 +25,9 @@ class Deadline:
     def check(self) -> None:
         if time.monotonic() >= self.at:
             raise BudgetExceeded
+
+    def end_turn(self) -> None:
+        """What comes next may wait and not compute, so other calls need not wait for it."""
 
 
 NO_DEADLINE = Deadline()

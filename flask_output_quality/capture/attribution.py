@@ -14,19 +14,18 @@ from ..integration.hooks import Hooks
 
 
 class Attribution:
-    def __init__(self, app: Flask, hooks: Hooks, org_claim: str, shield: Shield) -> None:
+    def __init__(self, app: Flask, hooks: Hooks, org_claim: str) -> None:
         self._app = app
         self._hooks = hooks
         self._org_claim = org_claim
-        self._shield = shield
 
-    def org(self, request: Request) -> str | None:
+    def org(self, request: Request, shield: Shield) -> str | None:
         """Never from a header that the client chose."""
         if self._hooks.org_loader:
-            with self._shield("the org_loader"):
+            with shield("the org_loader"):
                 if (loaded := self._app.ensure_sync(self._hooks.org_loader)()) is not None:
                     return str(loaded)
-        with self._shield("finding the organisation"):
+        with shield("finding the organisation"):
             org_id = g.get("org_id")
             if org_id is None:
                 org_id = self._claimed_org(request)

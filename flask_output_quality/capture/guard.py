@@ -4,6 +4,7 @@ import contextvars
 import copy
 
 from flask import Flask, Response
+from werkzeug.exceptions import BadRequestKeyError, HTTPException
 
 from ..integration.hooks import Guard
 from ..pipeline.entries import NewEntry
@@ -25,10 +26,15 @@ def in_this_request(app: Flask, guard: Guard) -> AskGuard:
 
     def ask(entries: list[NewEntry]) -> Response | None:
         for entry in entries:
-            if entry.scores is None:
+            if entry.for_guard is None:
                 continue
             fields = copy.deepcopy(entry.draft._asdict())  # what is logged is not the guard's
-            answer = app.ensure_sync(guard)(entry.scores, fields)
+            try:
+                answer = app.ensure_sync(guard)(entry.for_guard, fields)
+            except BadRequestKeyError:  # a slip such as `request.args["absent"]`, and no verdict
+                raise
+            except HTTPException as aborted:
+                answer = app.handle_user_exception(aborted)
             if answer is not None:
                 return app.make_response(answer)
         return None

@@ -1,20 +1,26 @@
 """The two ends of a request: tee its body at the start, hand the exchange over at the end."""
 
+import logging
+import time
 from dataclasses import replace
 from functools import partial
 
 from flask import Flask, Request, Response, request, request_started
 from werkzeug.wsgi import get_content_length
 
+from .._util.shield import Shield
 from .._util.times import utc_now
-from ..formats import GLANCE_BYTES, Limits, RawCall
+from ..audit.entry import new_event_id
+from ..formats import FILTER_STATUSES, GLANCE_BYTES, RawCall, described
 from ..integration.runtime import Runtime
 from ..pipeline.origin import Origin
+from ..scoring import Scores
 from . import guard
-from .assess import Assessor
+from .annotations import is_a_reply
 from .attribution import Attribution, request_id
 from .copy import Copy
 from .dispatch import Dispatcher
+from .headers import headers_about
 from .job import CapturedCall
 from .routes import RouteFilter
 from .tee_input import TeeInput
@@ -31,27 +37,9 @@ class Capture:
         self._options = options = runtime.options
         self._formats = runtime.formats
         self._shield = runtime.shield
-        self._routes = RouteFilter(runtime.app, options, runtime.formats, runtime.hooks)
-        self._attribution = Attribution(runtime.app, runtime.hooks, options.org_claim, self._shield)
-        limits = Limits(
-            options.max_request_bytes,
-            options.max_reply_bytes,
-            options.max_decompressed_bytes,
-            options.max_json_depth,
-        )
-        pipeline, settings, shield = runtime.pipeline, runtime.settings, runtime.shield
-        self._dispatcher = Dispatcher(
-            pipeline, runtime.scorers, lambda: runtime.pool, limits, settings, shield
-        )
-        self.assessor = Assessor(
-            self._formats,
-            pipeline.judge,
-            self._attribution,
-            lambda: runtime.pool,
-            limits,
-            settings,
-            shield,
-        )
+        self._routes = RouteFilter(runtime.app, options, runtime.hooks)
+        self._attribution = Attribution(runtime.app, runtime.hooks, options.org_claim)
+        self._dispatcher = Dispatcher(runtime)
         self._paths_with_calls: set[str] = set()
 
     def install(self, app: Flask) -> None:
@@ -60,110 +48,214 @@ class Capture:
         # Hooks run in reverse, so this one sees the reply as it will leave.
         app.after_request_funcs.setdefault(None, []).insert(0, self._after)
 
+    def assess(self, watch: Watch, reply: object) -> Scores | None:
+        """Scores a reply for the view that holds it, before anything is sent or logged."""
+        began, scores = time.perf_counter(), None
+        with self._shield("assess"):
+            current = _current_request()
+            call = _call_of(current)
+            call.reply_body, call.described = self._body_of(reply), True
+            if isinstance(reply, Response):
+                call.reply_encoding = reply.headers.get("Content-Encoding", "")
+            watch.add_request(call)
+            job = self._job(current, call, self._attributed(current, replace(watch.origin)))
+            judgement = self._dispatcher.assess(job)
+            scores = judgement.scores
+            if judgement.sample and scores:
+                watch.origin.assessed.append((judgement.sample, scores))
+            elif job.is_no_call:
+                message = "`assess` takes text or a provider's whole reply, and this %s is neither."
+                name = type(reply).__name__
+                self._shield.log_rarely("not assessed", logging.WARNING, message, name)
+        watch.started += time.perf_counter() - began
+        return scores
+
+    def origin_for_record(self, watch: Watch) -> Origin:
+        """What the view has said so far. Unless its own reply needs the event id, that goes too."""
+        current = _current_request()
+        said = watch.origin
+        origin = Origin(
+            said.timestamp,
+            said.event_id,
+            said.org_id,
+            said.model_id,
+            said.provider,
+            request_id(current, {}),
+            said.context,
+            said.question,
+            tags=dict(said.tags),
+        )
+        if watch.is_active and (watch.response is not None or self._serves_calls(current.path)):
+            origin.event_id = new_event_id()
+        else:
+            watch.recorded_id, watch.origin.event_id = origin.event_id, new_event_id()
+        return self._attributed(current, origin)
+
+    def _body_of(self, reply: object) -> bytes:
+        if isinstance(reply, Response):
+            return reply.get_data() if reply.is_sequence else b""  # a stream must not be used up
+        if isinstance(reply, str) and is_a_reply(
+            raw := reply.encode(errors="replace"), self._formats
+        ):
+            return raw
+        return described.reply_body(reply)
+
     def _before(self, app: Flask, **_: object) -> None:
         with self._shield("the request hook"):
             self._runtime.services.start(serving=True)
             current = _current_request()
-            if current.method == "POST" and self._runtime.is_on and self._routes.watches(current):
-                self._tee_request(current)
+            current.environ[WATCH_KEY] = watch = Watch(self._shield, self._formats)
+            watch.is_active = self._runtime.is_on and self._routes.watches(current)
+            if watch.is_active and current.method == "POST":
+                watch.reads_bodies = not self._formats.never_scores(current.path)
+                watch.tee = self._tee_request(current) if watch.reads_bodies else None
 
-    def _tee_request(self, current: Request) -> None:
+    def _tee_request(self, current: Request) -> TeeInput | None:
         environ = current.environ
         screen = None
         if self._formats.for_path(current.path) is None:
             if environ.get("CONTENT_TYPE", "").startswith("multipart/"):
-                return
+                return None
             screen = partial(self._formats.screen, encoding=_encoding_of(current))
         length = get_content_length(environ)
         if length is None and "wsgi.input_terminated" not in environ:
             length = 0  # reading on would wait for ever
         tee = TeeInput(environ["wsgi.input"], length, self._options.max_request_bytes, screen)
         environ["wsgi.input"] = tee
-        environ[WATCH_KEY] = Watch(tee, Origin(utc_now()), self._shield)
+        return tee
 
     def _after(self, response: Response) -> Response:
         with self._shield("the reply hook"):
             current = _current_request()
             watch: Watch | None = current.environ.get(WATCH_KEY)
-            if watch and not watch.is_handed_over and not watch.tee.is_rejected():
+            if watch and watch.is_active and not watch.is_handed_over:
                 watch.is_handed_over = True
-                return self._hand_over(current, watch, response)
+                is_described = watch.prompt is not None or watch.response is not None
+                # A generator may yet call `annotate`.
+                may_be_described = not (response.is_sequence or response.direct_passthrough)
+                if watch.reads_bodies or is_described or may_be_described:
+                    return self._hand_over(current, watch, response)
         return response
 
     def _hand_over(self, current: Request, watch: Watch, response: Response) -> Response:
-        watch.origin.latency_ms = watch.hosts_milliseconds()
-        status = response.status_code
+        latency_ms = watch.hosts_milliseconds()
         # One pass: looking up a header that is absent raises, and is slow.
         headers = {name.lower(): value for name, value in response.headers}
-        content_type = headers.get("content-type", "")
-        call = RawCall(current.path, None, _encoding_of(current), None, content_type, "")
-        call.status = status
-        has_failed = call.has_error_status()
-        if not (has_failed or 200 <= status < 300) or content_type.startswith(_NEVER_AN_ANSWER):
+        call = _call_of(current)
+        call.status = response.status_code
+        call.reply_content_type = headers.get("content-type", "")
+        call.reply_encoding = headers.get("content-encoding", "")
+        is_success = 200 <= call.status < 300
+        may_be_a_failure = call.has_error_status() or call.status in FILTER_STATUSES
+        if not (is_success or watch.response or (may_be_a_failure and watch.may_be_asked())):
             return response
-        reply = Copy(self._options.max_reply_bytes)
-        if not has_failed:  # the body of an error is never read
-            call.reply_encoding = headers.get("content-encoding", "")
-            for chunk in response.response if response.is_sequence else ():
-                reply.add(chunk)
+        reply = self._copy_for(call, watch)
+        is_stream = not response.is_sequence and (is_success or not watch.response)
+        for chunk in response.response if response.is_sequence else ():
+            reply.add(chunk)
 
-        if has_failed and watch.tee.may_wait_for_client():
-            job = self._new_job(current, watch, headers, call)
-            response.call_on_close(partial(self._error_sent, job, watch, reply))
-        elif has_failed or response.is_sequence:
-            if not self._fill_in(call, watch.tee, reply):
-                return response
-            job = self._new_job(current, watch, headers, call)
-            response = self._score_complete_reply(job, response)
-        else:
-            job = self._new_job(current, watch, headers, call)
-            on_end = partial(self._stream_ended, job, watch, reply)
-            response.response = TeeReply(
-                response.response, reply, partial(_first_chunk_came, watch), on_end
-            )
-        if self._options.response_headers:
-            response.headers.update(self._headers_about(job, watch.tee))
-        return response
-
-    def _score_complete_reply(self, job: CapturedCall, response: Response) -> Response:
+        if call.has_error_status() and not watch.response:
+            if watch.has_unread_body() and watch.tee and watch.tee.may_wait_for_client():
+                job = self._new_job(current, watch, headers, call, latency_ms)
+                response.call_on_close(partial(self._error_sent, job, watch, reply))
+                return self._with_headers(response, job, watch)
+            is_stream = False
+        if is_stream:
+            return self._tee_stream(current, watch, headers, call, reply, response)
+        if not self._fill_in(call, watch, reply, _route_of(current)):
+            return response
+        job = self._new_job(current, watch, headers, call, latency_ms)
         wait = self._runtime.settings.current.mode == "sync"
         if wait and (hosts_guard := self._runtime.hooks.guard):
             job.ask_guard = guard.in_this_request(self._runtime.app, hosts_guard)
         self._dispatcher.dispatch(job, wait)
         if job.settlement and job.settlement.replacement is not None:
-            return guard.take_the_place_of(response, job.settlement.replacement)
-        return response
+            response = guard.take_the_place_of(response, job.settlement.replacement)
+        return self._with_headers(response, job, watch)
 
-    def _stream_ended(self, job: CapturedCall, watch: Watch, reply: Copy, how: StreamEnd) -> None:
+    def _copy_for(self, call: RawCall, watch: Watch) -> Copy:
+        """After a request that shows nothing, a long reply is kept only if it begins as a model's."""
+        limit = self._options.max_reply_bytes
+        is_read = (watch.reads_bodies or watch.prompt) and not watch.response
+        if (
+            not is_read
+            or call.has_error_status()
+            or call.reply_content_type.startswith(_NEVER_AN_ANSWER)
+        ):
+            return Copy(0)
+        if watch.may_be_asked():
+            return Copy(limit)
+        unasked = replace(call, request_body=b"")
+        return Copy(
+            limit, lambda start: bool(self._formats.glance(replace(unasked, reply_body=start)))
+        )
+
+    def _tee_stream(
+        self,
+        current: Request,
+        watch: Watch,
+        headers: dict[str, str],
+        call: RawCall,
+        reply: Copy,
+        response: Response,
+    ) -> Response:
+        is_likely = watch.response is not None or watch.may_be_asked()
+        is_file = response.direct_passthrough and "content-disposition" in headers
+        is_media = call.reply_content_type.startswith(_NEVER_AN_ANSWER)
+        if (is_file and not is_likely) or (is_media and not (watch.response or watch.prompt)):
+            return response
+        # The host's `org_loader` need not work on a route that turns out to call no model.
+        shield = self._shield if is_likely else _Postponed()
+        job = self._new_job(current, watch, headers, call, None, shield)
+        on_end = partial(self._stream_ended, job, watch, reply, shield)
+        response.response = TeeReply(response.response, reply, watch, on_end)
+        return self._with_headers(response, job, watch)
+
+    def _stream_ended(
+        self, job: CapturedCall, watch: Watch, reply: Copy, shield: Shield, how: StreamEnd
+    ) -> None:
         with self._shield("the end of a stream"):
             watch.origin.latency_ms = watch.hosts_milliseconds()
             watch.origin.client_left = how is StreamEnd.CLOSED
+            watch.origin.streamed = watch.response is not None
             job.call.ended = how is StreamEnd.FINISHED
-            if self._fill_in(job.call, watch.tee, reply):
+            if self._fill_in(job.call, watch, reply, job.route):
+                for place, error in shield.errors if isinstance(shield, _Postponed) else ():
+                    self._shield.report(place, error)
                 self._dispatcher.dispatch(job, wait=False)
 
     def _error_sent(self, job: CapturedCall, watch: Watch, reply: Copy) -> None:
         with self._shield("the end of a failed call"):
-            if self._fill_in(job.call, watch.tee, reply):
+            if self._fill_in(job.call, watch, reply, job.route):
                 self._dispatcher.dispatch(job, wait=False)
 
-    def _fill_in(self, call: RawCall, tee: TeeInput, reply: Copy) -> bool:
+    def _fill_in(self, call: RawCall, watch: Watch, reply: Copy, route: str) -> bool:
         """Gives the call its bodies. False where it is already certain to be no LLM call."""
-        call.reply_body = reply.body()
-        if tee.is_unfinished():
-            if not self._formats.glance(call):
-                return False
-            tee.finish()
-        if tee.is_rejected():
+        if watch.response is not None:  # the model has answered, whatever the view made of that
+            call.reply_body, call.reply_content_type, call.reply_encoding = watch.response, "", ""
+            call.status, call.ended, call.described = 200, True, True
+            watch.add_request(call)
+            return True
+        if not (watch.reads_bodies or watch.prompt):
             return False
-        call.request_body = tee.body()
-        return self._is_worth_reading(call)
+        call.reply_body = b"" if call.has_error_status() else reply.body()
+        is_media = call.reply_content_type.startswith(_NEVER_AN_ANSWER)
+        if not is_media and (not watch.has_unread_body() or self._formats.glance(call)):
+            watch.add_request(call)
+            if self._is_worth_reading(call):
+                return True
+        if call.status < 300 and watch.recorded_id is None:
+            self._dispatcher.note_unrecognised(route)
+        return False
 
     def _is_worth_reading(self, call: RawCall) -> bool:
         """A glance sees all of a short reply, and spares other routes the pool and its queue."""
-        if call.path in self._paths_with_calls or self._formats.for_path(call.path):
-            return True
-        if len(call.reply_body or b"") > GLANCE_BYTES or call.reply_encoding:
+        is_long = len(call.reply_body or b"") > GLANCE_BYTES or bool(call.reply_encoding)
+        if (
+            call.request_body != b""
+            and call.status < 300
+            and (is_long or self._serves_calls(call.path))
+        ):
             return True
         if self._formats.glance(call) is None:
             return False
@@ -171,33 +263,45 @@ class Capture:
             self._paths_with_calls.add(call.path)
         return True
 
-    def _new_job(
-        self, current: Request, watch: Watch, headers: dict[str, str], call: RawCall
-    ) -> CapturedCall:
-        origin, pipeline = watch.origin, self._runtime.pipeline
-        origin.timestamp, origin.status = utc_now(), call.status
-        origin.org_id = origin.org_id or self._attribution.org(current)
-        origin.request_id = request_id(current, headers)
-        origin.trace_context = pipeline.recorder.trace_context()
-        return CapturedCall(call, origin, self._formats, pipeline)
+    def _serves_calls(self, path: str) -> bool:
+        return path in self._paths_with_calls or self._formats.for_path(path) is not None
 
-    def _headers_about(self, job: CapturedCall, tee: TeeInput) -> dict[str, str]:
-        """Of several choices, the first."""
-        headers = {"X-Output-Quality-Event-Id": job.origin.event_id}
-        entries = job.settlement.entries if job.settlement else None
-        if entries is None:  # still streaming, or still being scored
-            so_far = replace(job.call, request_body=None if tee.is_unfinished() else tee.body())
-            return headers if self._formats.glance(so_far) else {}
-        if not entries:
-            return {}
-        if scores := entries[0].scores:
-            pairs = (f"{name}={score}" for name, score in scores.by_dimension().items())
-            headers["X-Output-Quality-Scores"] = ", ".join(pairs)
-            if reasons := [f"{name}={why}" for name, why in scores.not_judged.items()]:
-                headers["X-Output-Quality-Not-Judged"] = ", ".join(reasons)
-        elif reason := entries[0].draft.extra_metadata.get("scoring_skipped"):
-            headers["X-Output-Quality-Skipped"] = reason
-        return headers
+    def _new_job(
+        self,
+        current: Request,
+        watch: Watch,
+        headers: dict[str, str],
+        call: RawCall,
+        latency_ms: int | None,
+        shield: Shield | None = None,
+    ) -> CapturedCall:
+        origin = self._attributed(current, watch.origin, shield)
+        origin.timestamp, origin.status, origin.latency_ms = utc_now(), call.status, latency_ms
+        origin.request_id = request_id(current, headers)
+        origin.trace_context = self._runtime.pipeline.recorder.trace_context()
+        return self._job(current, call, origin)
+
+    def _job(self, current: Request, call: RawCall, origin: Origin) -> CapturedCall:
+        return CapturedCall(call, origin, _route_of(current), self._formats, self._runtime.pipeline)
+
+    def _attributed(self, current: Request, origin: Origin, shield: Shield | None = None) -> Origin:
+        origin.org_id = origin.org_id or self._attribution.org(current, shield or self._shield)
+        return origin
+
+    def _with_headers(self, response: Response, job: CapturedCall, watch: Watch) -> Response:
+        if self._options.response_headers:
+            response.headers.update(headers_about(job, watch))
+        return response
+
+
+class _Postponed(Shield):
+    """Keeps errors, for whoever finds that they matter."""
+
+    def __init__(self) -> None:
+        self.errors: list[tuple[str, BaseException]] = []
+
+    def report(self, place: str, error: BaseException) -> None:
+        self.errors.append((place, error))
 
 
 def _current_request() -> Request:
@@ -206,9 +310,14 @@ def _current_request() -> Request:
     return current
 
 
+def _call_of(current: Request) -> RawCall:
+    return RawCall(current.path, None, _encoding_of(current), None, "", "")
+
+
 def _encoding_of(current: Request) -> str:
     return str(current.environ.get("HTTP_CONTENT_ENCODING", ""))
 
 
-def _first_chunk_came(watch: Watch) -> None:
-    watch.origin.first_chunk_ms = watch.hosts_milliseconds()
+def _route_of(current: Request) -> str:
+    """The host's own pattern, where the path would be the client's text."""
+    return f"{current.method} {current.url_rule}"

@@ -1,21 +1,25 @@
 """One captured call. The pool scores it while the reply waits, and either may finish first."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 
 from flask import Response
 
-from .._util.deadline import BudgetExceeded, Deadline
+from .._util.deadline import BudgetExceeded
 from ..formats import Exchange, FormatRegistry, Limits, RawCall
 from ..pipeline.entries import NewEntry
+from ..pipeline.judge import Judgement
 from ..pipeline.origin import Origin
 from ..pipeline.path import Pipeline
+from .budget import Budget
 
 #: Gives the response that is to take the reply's place, if any.
 AskGuard = Callable[[list[NewEntry]], Response | None]
+
+#: The share of the budget that is kept back for a guard, and for judging the reply alone.
+_KEPT_FOR_THE_GUARD = 0.25
 
 
 @dataclass(slots=True)
@@ -29,17 +33,18 @@ class Settlement:
 
 class CapturedCall:
     def __init__(
-        self, call: RawCall, origin: Origin, formats: FormatRegistry, pipeline: Pipeline
+        self, call: RawCall, origin: Origin, route: str, formats: FormatRegistry, pipeline: Pipeline
     ) -> None:
         self.call = call
         self.origin = origin
+        self.route = route
         self.ask_guard: AskGuard | None = None
+        self.is_no_call = False
+        self.settlement: Settlement | None = None
         self._formats = formats
         self._pipeline = pipeline
         self._exchange: Exchange | None = None
-        self._is_no_call = False
         self._finished: dict[int, NewEntry] = {}
-        self.settlement: Settlement | None = None
         self._claim = threading.Lock()
 
     @property
@@ -47,22 +52,56 @@ class CapturedCall:
         bodies = (self.call.request_body, self.call.reply_body, self.origin.context)
         return sum(len(body or "") for body in bodies)
 
-    def score(self, limits: Limits, deadline: Deadline, share_budget: bool) -> None:
-        """Does what it can by the deadline. With `share_budget`, no choice starves the next."""
-        tool_text = self._pipeline.judge.tool_text_for(self.origin)
-        try:
-            self._exchange = exchange = self._formats.read(self.call, limits, deadline, tool_text)
-        except BudgetExceeded:
-            return
-        if exchange is None:
-            self._is_no_call = True
-            return
-        for index in range(len(exchange.answers)):
-            choices_left = len(exchange.answers) - index
-            its_deadline = _share(deadline, choices_left) if share_budget else deadline
-            keep = partial(self._finished.__setitem__, index)
-            with suppress(BudgetExceeded):
-                keep(self._pipeline.entry_for(exchange, index, self.origin, its_deadline, keep))
+    def score(self, limits: Limits, budget: Budget) -> None:
+        """Makes what entries it can within the budget."""
+        kept = budget.remaining() * _KEPT_FOR_THE_GUARD if self.ask_guard else 0.0
+        budget.at -= kept
+        self._make_entries(limits, budget, reply_alone=False)
+        is_whole = self._exchange and len(self._finished) == len(self._exchange.answers)
+        if kept and not is_whole and not self.is_no_call:
+            # Otherwise a client could get past the guard by making its prompt long.
+            budget.at, budget.used = budget.at + kept, 0.0
+            self._make_entries(limits, budget, reply_alone=True)
+
+    def _make_entries(self, limits: Limits, budget: Budget, reply_alone: bool) -> None:
+        for exchange, index, judgement in self.judgements(limits, budget, reply_alone):
+            entry = self._pipeline.maker.make(exchange, index, self.origin, judgement)
+            self._finished[index] = entry
+
+    def judgements(
+        self, limits: Limits, budget: Budget, reply_alone: bool = False
+    ) -> Iterator[tuple[Exchange, int, Judgement]]:
+        """Each choice's, and then each again as the model service betters it. Stops when late."""
+        judged = {}
+        with suppress(BudgetExceeded):
+            try:
+                budget.take_turn()
+                if (exchange := self._read(limits, budget, reply_alone)) is None:
+                    return
+                for index in range(len(exchange.answers)):
+                    if index not in self._finished:
+                        if index:  # a scorer of the host's own has ended the turn
+                            budget.take_turn()
+                        judged[index] = self._pipeline.judge.score(
+                            exchange, index, self.origin, budget
+                        )
+                        yield exchange, index, judged[index]
+            finally:
+                budget.end_turn()
+            for index, judgement in judged.items():
+                if refined := judgement.refined():
+                    yield exchange, index, refined
+
+    def _read(self, limits: Limits, budget: Budget, reply_alone: bool) -> Exchange | None:
+        if not reply_alone:
+            tool_text = self._pipeline.judge.tool_text_for(self.origin)
+            self._exchange = self._formats.read(self.call, limits, budget, tool_text)
+            self.is_no_call = self._exchange is None
+            return self._exchange
+        # With no room for it, only the request's two ends are read.
+        no_request = replace(limits, request_bytes=0)
+        self._exchange = self._exchange or self._formats.read(self.call, no_request, budget)
+        return self._exchange and replace(self._exchange, request_unread="timeout")
 
     def finished_entries(self) -> list[NewEntry]:
         return list(self._finished.values())
@@ -81,12 +120,13 @@ class CapturedCall:
         return entries
 
     def _entries(self, why_unfinished: str) -> list[NewEntry]:
-        exchange = None if self._is_no_call else self._exchange or self._glance()
+        exchange = None if self.is_no_call else self._exchange or self._glance()
         if exchange is None:
             return []
+        skipped = Judgement(skipped=why_unfinished)
         return [
             self._finished.get(index)
-            or self._pipeline.skipped_entry(exchange, index, self.origin, why_unfinished)
+            or self._pipeline.maker.make(exchange, index, self.origin, skipped)
             for index in range(len(exchange.answers))
         ]
 
@@ -95,9 +135,3 @@ class CapturedCall:
         if exchange and not self.call.ended:
             exchange.problem = "incomplete"
         return exchange
-
-
-def _share(deadline: Deadline, among: int) -> Deadline:
-    """The end of the first of that many equal parts of the time that is left."""
-    for_the_others = deadline.remaining() * (among - 1) / among
-    return replace(deadline, at=deadline.at - for_the_others)

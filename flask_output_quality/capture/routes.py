@@ -6,15 +6,14 @@ from collections.abc import Sequence
 
 from flask import Flask, Request
 
-from ..formats import FormatRegistry
 from ..integration.hooks import EXEMPT_MARK, Hooks
+from ..integration.runtime import EXTENSION_NAME
 from ..settings.table import Options
 
 
 class RouteFilter:
-    def __init__(self, app: Flask, options: Options, formats: FormatRegistry, hooks: Hooks) -> None:
+    def __init__(self, app: Flask, options: Options, hooks: Hooks) -> None:
         self._app = app
-        self._formats = formats
         self._hooks = hooks
         self._included = _any_of(options.include_paths)
         self._excluded = _any_of(options.exclude_paths)
@@ -22,7 +21,7 @@ class RouteFilter:
     def watches(self, request: Request) -> bool:
         path = request.path
         view = self._app.view_functions.get(request.endpoint or "")
-        if view is None or self._formats.never_scores(path) or _is_exempt(view):
+        if view is None or request.blueprint == EXTENSION_NAME or _is_exempt(view):
             return False
         exempt = self._hooks.exempt_blueprints
         if exempt and any(self._app.blueprints.get(name) in exempt for name in request.blueprints):

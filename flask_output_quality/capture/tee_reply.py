@@ -5,6 +5,7 @@ from enum import Enum, auto
 from typing import Any
 
 from .copy import Copy
+from .watch import STREAMING, Watch
 
 
 class StreamEnd(Enum):
@@ -18,26 +19,28 @@ class StreamEnd(Enum):
 class TeeReply:
     """Passes each chunk on as it comes. A class, since a generator can miss its `close()`.
 
-    `on_first_chunk` and `on_end` are each called once at most, and must not raise.
+    `on_end` is called once at most, and must not raise.
     """
 
     def __init__(
         self,
         source: Iterable[Any],
         copy: Copy,
-        on_first_chunk: Callable[[], None],
+        watch: Watch,
         on_end: Callable[[StreamEnd], None],
     ) -> None:
         self._source = source
         self._iterator: Iterator[Any] | None = None
         self._copy = copy
-        self._on_first_chunk: Callable[[], None] | None = on_first_chunk
+        self._watch = watch
+        self._origin = watch.origin
         self._on_end: Callable[[StreamEnd], None] | None = on_end
 
     def __iter__(self) -> "TeeReply":
         return self
 
     def __next__(self) -> Any:
+        token = STREAMING.set(self._watch)
         try:
             if self._iterator is None:
                 self._iterator = iter(self._source)
@@ -45,11 +48,12 @@ class TeeReply:
         except BaseException as stop:
             self._end(StreamEnd.FINISHED if isinstance(stop, StopIteration) else StreamEnd.BROKEN)
             raise
+        finally:
+            STREAMING.reset(token)
         try:
             self._copy.add(chunk)
-            if self._on_first_chunk and len(chunk):
-                self._on_first_chunk()
-                self._on_first_chunk = None
+            if self._origin.first_chunk_ms is None and len(chunk):
+                self._origin.first_chunk_ms = self._watch.hosts_milliseconds()
         except (TypeError, BufferError):  # not bytes: the server will say what it makes of that
             self._end(StreamEnd.BROKEN)
         return chunk

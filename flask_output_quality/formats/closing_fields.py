@@ -8,7 +8,7 @@ from .endings import meaning_of
 from .exchange import Exchange
 from .glimpse import Glimpse
 from .json_text import DECODER
-from .usage import USAGE_READERS, openai_usage
+from .usage import USAGE_READERS, bedrock_usage, openai_usage
 from .values import JsonObject
 
 # Inside a JSON string the quotes are escaped, so these never match the reply's text.
@@ -34,7 +34,9 @@ def add_closing_fields(exchange: Exchange, reply: Glimpse) -> None:
     if ending != "answered" or answer.ending == "empty":
         answer.ending = ending
     answer.refusal = answer.ending in ("refused", "filtered")
-    usage = USAGE_READERS.get(exchange.format, openai_usage)(_counts(seen))
+    counts = _counts(seen)
+    read_usage = USAGE_READERS.get(exchange.format, openai_usage)
+    usage = bedrock_usage(counts) if "inputTokenCount" in counts else read_usage(counts)
     if usage.input is not None or usage.output is not None:
         exchange.usage = usage
     if exchange.streamed and not reply.shows_end:  # its start counts only the tokens so far

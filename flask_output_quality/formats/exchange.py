@@ -148,8 +148,8 @@ class Exchange:
     only_error: bool = False
     # The provider reported an error, whether or not some text came before it.
     has_error: bool = False
-    # Why only the reply was read: the request is past a limit, or in no known format.
-    request_unread: Literal["too_large", "unrecognised"] | None = None
+    # Why the reply is judged without its request.
+    request_unread: Literal["too_large", "unrecognised", "timeout"] | None = None
 
     @property
     def input_tokens(self) -> int | None:

@@ -126,16 +126,17 @@ class CallReader:
             except Exception as error:  # a call that a format fails on still needs its entry
                 self._on_error(error)
         conversation.model = conversation.model or outline.get("model")
+        may_be_asked = request_format is not None or request.is_partial
         if call.has_error_status():
-            return self._failure(request_format, conversation)
+            return self._failure(request_format, conversation) if may_be_asked else None
         reply = Glimpse(call.reply_body, call.reply_encoding)
         self._glance_at_reply(reply)
         if self._is_no_answer():
             return None
         if self._holds_only_an_error():
-            return self._failure(request_format, conversation)
+            is_call = may_be_asked or self._reply_format or self._is_filter_error
+            return self._failure(request_format, conversation) if is_call else None
         wire_format = self._reply_format
-        may_be_asked = request_format or request.is_partial
         if not wire_format and may_be_asked and (reply.is_partial or not call.ended):
             likely_format = self._route.format or request_format
             wire_format = likely_format if self._shows_a_call(conversation) else None

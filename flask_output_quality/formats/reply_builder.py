@@ -3,7 +3,7 @@
 from .._util.deadline import NO_DEADLINE, Deadline
 from .choice import Choice, PendingCall
 from .conversation_builder import ConversationBuilder
-from .endings import MEANINGS, meaning_of
+from .endings import meaning_of
 from .exchange import Answer, TooLarge
 from .usage import Usage
 from .values import JsonObject, string, text_of, token_count
@@ -115,9 +115,7 @@ class ReplyBuilder:
             choice = self.choice(index)
             choice.finish_reason = reason
             # A format of the host's own has reasons that nobody has listed.
-            choice.meaning = (
-                "truncated" if MEANINGS.get(reason.lower()) == "truncated" else "normal"
-            )
+            choice.meaning = "truncated" if meaning_of(reason) == "truncated" else "normal"
 
     def finish_by_meaning(self, reason: object, index: object = 0) -> None:
         """As `finish`, for a provider's reason. One that is not known to be normal is a failure."""

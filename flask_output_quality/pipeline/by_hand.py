@@ -8,6 +8,7 @@ from .._util.times import EPOCH
 from ..audit.entry import FEEDBACK, OUTCOMES, Draft
 from ..formats import Answer, Conversation, Exchange
 from ..formats.exchange import Ending
+from ..formats.usage import Usage
 from ..scoring.dimensions import DIMENSIONS
 
 _LARGEST_COUNT = 2**31 - 1
@@ -34,8 +35,9 @@ def described_exchange(
         answers=(Answer(text, ending=cast(Ending, ending)),),
         model=None,
         streamed=False,
-        input_tokens=whole_number("input_tokens", input_tokens),
-        output_tokens=whole_number("output_tokens", output_tokens),
+        usage=Usage(
+            whole_number("input_tokens", input_tokens), whole_number("output_tokens", output_tokens)
+        ),
         problem="incomplete" if is_cut_short else None,
         only_error=outcome == "failed" and not text,
     )

@@ -8,7 +8,8 @@ from .._util.shield import Shield
 from .._util.times import to_text
 from ..audit.entry import FAILED, RESPONSE, Draft, clean_name, new_event_id
 from ..audit.keys import KeyRing
-from ..formats import Answer, Exchange
+from ..formats import FILTER_STATUSES, Answer, Exchange, known_provider
+from ..formats.usage import Usage
 from ..scoring import Evidence, Scores
 from ..settings.live import LiveSettings
 from ..settings.table import Options
@@ -17,6 +18,7 @@ from .judge import Judgement
 from .kept_text import text_to_keep
 from .models import KnownModel, ModelCatalogue
 from .origin import Origin
+from .prices import list_cost, own_cost
 from .redaction import Redactor
 
 _EVIDENCE_FIELDS = fields(Evidence)
@@ -28,6 +30,7 @@ class NewEntry(NamedTuple):
     #: The judged scores that are under their thresholds.
     flagged: list[str]
     trace_context: Any
+    for_guard: Scores | None = None
 
     @property
     def draft(self) -> Draft:
@@ -56,14 +59,15 @@ class EntryMaker:
         """This may run the host's redactor, and so belongs within the time budget."""
         event_id = new_event_id() if index else origin.event_id
         org_id = clean_name(origin.org_id)
-        wire_name = self._wire_name(exchange, origin)
+        wire_name = self._wire_name(exchange, origin, org_id)
         model = self._models.look_up(wire_name)
         quality = {
             "profile": self._settings.current.profile,
             "wire_model": None if model.name == wire_name else wire_name,
             "sampled_out": origin.sampled_out or None,
             "outcome": _outcome(exchange, index, origin, judgement),
-            **_about_the_call(exchange, index, origin, model),
+            **_about_the_call(exchange, index, origin),
+            **self._about_usage(exchange, origin, wire_name, model),
             **self._about_tags(origin),
             **_about_the_judgement(judgement, exchange.answers[index]),
         }
@@ -88,16 +92,39 @@ class EntryMaker:
             clean_name(origin.provider or model.provider or exchange.vendor),
             metadata,
         )
-        return NewEntry(Pending(draft, content), judgement.scores, flagged, origin.trace_context)
+        pending = Pending(draft, content)
+        return NewEntry(
+            pending, judgement.scores, flagged, origin.trace_context, judgement.for_guard
+        )
 
-    def _wire_name(self, exchange: Exchange, origin: Origin) -> str:
+    def _wire_name(self, exchange: Exchange, origin: Origin, org_id: str) -> str:
         if origin.model_id is not None:
             return clean_name(origin.model_id)
-        if exchange.only_error:
-            return self._models.who_would_have_answered(clean_name(exchange.model))
-        name = clean_name(exchange.model)
-        self._models.note_answer(clean_name(exchange.conversation.model), name)
+        name, seen = clean_name(exchange.model), self._models.seen_by(org_id)
+        if exchange.only_error or origin.status in FILTER_STATUSES:
+            return seen.name_of_failure(name)
+        seen.note_answer(clean_name(exchange.conversation.model), name)
         return name
+
+    def _about_usage(
+        self, exchange: Exchange, origin: Origin, wire_name: str, model: KnownModel
+    ) -> dict[str, Any]:
+        usage = exchange.usage
+        if origin.input_tokens is not None:
+            usage = usage._replace(input=origin.input_tokens)
+        if origin.output_tokens is not None:
+            usage = usage._replace(output=origin.output_tokens)
+        cost = None
+        if usage.input is not None and usage.output is not None:
+            with self._shield("pricing"):
+                cost = _cost(exchange, origin, wire_name, model, usage)
+        return {
+            "input_tokens": usage.input,
+            "output_tokens": usage.output,
+            "cached_input_tokens": usage.cache_read or None,
+            "cache_write_tokens": usage.cache_write or None,
+            "cost": cost,
+        }
 
     def _about_tags(self, origin: Origin) -> dict[str, Any]:
         tags = dict(origin.tags)
@@ -135,19 +162,34 @@ def _outcome(exchange: Exchange, index: int, origin: Origin, judgement: Judgemen
     return "refused" if ending == "answered" and declined_in_words else ending
 
 
-def _about_the_call(
-    exchange: Exchange, index: int, origin: Origin, model: KnownModel
-) -> dict[str, Any]:
+def _cost(
+    exchange: Exchange, origin: Origin, wire_name: str, model: KnownModel, usage: Usage
+) -> float | None:
+    if model.price is not None:
+        return own_cost(model.price, usage)
+    if exchange.vendor == "ollama":
+        return None
+    # Any server may speak OpenAI's API, and open weights cost what their host asks.
+    by_format = None if exchange.vendor == "openai" else exchange.vendor
+    for provider in (origin.provider or model.provider, known_provider(wire_name), by_format):
+        if provider:
+            cost = list_cost(
+                str(provider), wire_name, usage, exchange.service_tier, origin.timestamp
+            )
+            if cost is not None:
+                return cost
+    return None
+
+
+def _about_the_call(exchange: Exchange, index: int, origin: Origin) -> dict[str, Any]:
     answer = exchange.answers[index]
     return {
         "format": exchange.format,
-        "streamed": exchange.streamed,
+        "streamed": exchange.streamed or origin.streamed,
         "choice": index if len(exchange.answers) > 1 else None,
         "refusal": answer.refusal,
         "finish_reason": _cleaned(answer.finish_reason),
-        "input_tokens": exchange.input_tokens,
-        "output_tokens": exchange.output_tokens,
-        "cost": model.cost(exchange.input_tokens, exchange.output_tokens),
+        "request_unread": exchange.request_unread,
         "response_id": _cleaned(exchange.response_id),
         "request_id": _cleaned(origin.request_id or exchange.response_id),
         "latency_ms": origin.latency_ms,
@@ -169,17 +211,9 @@ def _about_the_judgement(judgement: Judgement, answer: Answer) -> dict[str, Any]
             "has_context": scores.has_context,
             "refusal": scores.refusal,
             "not_judged": dict(scores.not_judged),
-            "more_scores": _beyond_the_spec(scores) or None,
             "judged_by": dict(scores.judged_by) or None,
         }
     return about
-
-
-def _beyond_the_spec(scores: Scores) -> dict[str, float]:
-    """`output_scores` has the spec's six keys for good, so any further score is kept apart."""
-    named = {f"{name}_score": score for name, score in scores.by_dimension().items()}
-    in_spec = scores.output_scores()
-    return {name: score for name, score in named.items() if name not in in_spec}
 
 
 def _evidence(piece: Evidence, answer: Answer) -> dict[str, Any]:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from .._util.deadline import Deadline
-from ..formats import Exchange
+from .._util.deadline import BudgetExceeded, Deadline
+from ..formats import Conversation, Exchange
 from ..formats.exchange import Turn
 from ..formats.reference_text import ToolText
 from ..scoring import Evidence, Sample, Scores
@@ -25,10 +25,21 @@ class Judgement:
     skipped: str | None = None
     checks: dict[str, bool] = field(default_factory=dict)
     evidence: tuple[Evidence, ...] = ()
+    #: What a guard is told: the scores or, of a tool call, its checks with nothing judged.
+    for_guard: Scores | None = None
+    refine: Callable[[], Scores] | None = None
 
     @classmethod
-    def scored(cls, sample: Sample, scores: Scores) -> "Judgement":
-        return cls(sample, scores, None, dict(scores.checks), scores.evidence)
+    def scored(
+        cls, sample: Sample, scores: Scores, refine: Callable[[], Scores] | None = None
+    ) -> "Judgement":
+        if not sample.response and not scores.judged():
+            return cls(sample, None, "no_text", dict(scores.checks), scores.evidence, scores)
+        return cls(sample, scores, None, dict(scores.checks), scores.evidence, scores, refine)
+
+    def refined(self) -> "Judgement | None":
+        """With the model service's help, if there is one."""
+        return self.scored(self.sample, self.refine()) if self.sample and self.refine else None
 
 
 class Judge:
@@ -41,45 +52,36 @@ class Judge:
         cache = self._scorers.get(self._settings.current.profile).cache
         return partial(cached_tool_text, cache, _organisation(origin))
 
-    def judge(
-        self,
-        exchange: Exchange,
-        index: int,
-        origin: Origin,
-        deadline: Deadline,
-        on_first_scores: Callable[[Judgement], None] | None = None,
+    def score(
+        self, exchange: Exchange, index: int, origin: Origin, deadline: Deadline
     ) -> Judgement:
-        """Raises `BudgetExceeded` when late. `on_first_scores` hears of those before NLI."""
+        """Without the model service. Raises `BudgetExceeded` when late."""
         answer, tunables = exchange.answers[index], self._settings.current
         if exchange.problem or exchange.only_error:
             return Judgement(skipped=exchange.problem)
         if not answer.text and not answer.tool_calls:
             return Judgement(skipped="no_text")
         sample = _sample_of(exchange, index, origin, deadline)
-        scorer = self._scorers.get(tunables.profile)
-        if not answer.text:
-            checked = scorer.checks.run(sample, tunables.checks_off)
-            return Judgement(sample, None, "no_text", checked.passed, checked.evidence)
         for assessed, scores in origin.assessed:
             if replace(assessed, deadline=deadline, org_id=sample.org_id) == sample:
                 return Judgement.scored(sample, scores)
-
-        def on_heuristic(scores: Scores) -> None:
-            if on_first_scores:
-                on_first_scores(Judgement.scored(sample, scores))
-
-        scores = scorer.score_sample(
-            sample, checks_off=tunables.checks_off, on_heuristic=on_heuristic
-        )
-        if not (scores.deberta_used or scores.judged_by):  # a service may use the whole budget
-            deadline.check()
-        return Judgement.scored(sample, scores)
+        scorer, refine = self._scorers.get(tunables.profile), None
+        if answer.text and not exchange.request_unread:
+            scores, refine = scorer.score_locally(sample, tunables.checks_off)
+        else:
+            why = "unread_prompt" if answer.text else "no_text"
+            scores = scorer.score_toxicity_alone(sample, why, tunables.checks_off)
+        if not deadline.remaining():
+            raise BudgetExceeded
+        return Judgement.scored(sample, scores, refine)
 
 
 def _sample_of(exchange: Exchange, index: int, origin: Origin, deadline: Deadline) -> Sample:
     answer = exchange.answers[index]
     conversation = answer.conversation or exchange.conversation
     declared = origin.context or ""
+    if exchange.request_unread:
+        conversation, declared = Conversation(unseen_source=True), ""
     context = join_premise(conversation.context, declared)
     premise = join_premise(conversation.prompt, context)
     turns = conversation.turns
@@ -100,6 +102,7 @@ def _sample_of(exchange: Exchange, index: int, origin: Origin, deadline: Deadlin
         demands=conversation.demands,
         truncated=answer.ending == "truncated",
         org_id=_organisation(origin),
+        reasoning_removed=bool(answer.cuts),
     )
 
 

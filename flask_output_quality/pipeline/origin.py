@@ -22,11 +22,15 @@ class Origin:
     request_id: object = None
     context: str | None = None
     question: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
     tags: dict[str, str] = field(default_factory=dict)
 
     status: int | None = None
     latency_ms: int | None = None
     first_chunk_ms: int | None = None
+    #: The view streamed an answer that it then gave to `annotate` whole.
+    streamed: bool = False
     client_left: bool = False
     sampled_out: bool = False
     #: Taken on the request's thread, for OpenTelemetry.

@@ -20,6 +20,7 @@ class Recorder:
         self._app = app
         self._shield = shield
         self._spool = spool
+        self.has_stored = False
         self._otel = EvaluationEvents() if otel else None
 
     def trace_context(self) -> Any:
@@ -27,6 +28,7 @@ class Recorder:
 
     def store(self, batch: Sequence[Pending]) -> None:
         """When this returns, the entries outlive the process, or their loss has been counted."""
+        self.has_stored = True
         if not self._spool(batch):
             self._shield.log_rarely(
                 "spool",

@@ -11,8 +11,6 @@ from ..scoring.result import DimensionScorer
 from ..scoring.scorer import nli_client_for
 from ..scoring.wordlist import WordList
 from ..settings.table import Options
-from ..workers.scoring_process import ScoringProcess
-from ..workers.turns import ProfileInTurns
 
 # What the spec's heuristic formulas give a reply that shares nothing with its prompt.
 _STANDARD_FLOORS = {"groundedness": 0.3, "hallucination": 0.15}
@@ -50,7 +48,6 @@ class Scorers:
         return profile in self._by_profile
 
     def forget(self) -> None:
-        self._end_processes()
         self._by_profile = {profile: self._make(profile) for profile in list(self._by_profile)}
 
     def lowest_scores(self, profile: str) -> dict[str, float]:
@@ -61,10 +58,9 @@ class Scorers:
     def close(self) -> None:
         if self.nli:
             self.nli.close()
-        self._end_processes()
 
     def _make(self, profile: str) -> OutputScorer:
-        scorer = OutputScorer(
+        return OutputScorer(
             profile,
             toxicity_terms=self._options.toxicity_terms,
             scorers=self._own_scorers,
@@ -73,21 +69,3 @@ class Scorers:
             checks=self._own_checks,
             on_check_error=lambda error: self._shield.report("a check", error),
         )
-        if profile == "calibrated":  # `standard` is over too soon to be worth a queue
-            scorer.built_in = ProfileInTurns(scorer.built_in, self._start_processes)
-        return scorer
-
-    def _start_processes(self) -> list[ScoringProcess]:
-        arguments = {
-            "profile": "calibrated",
-            "toxicity_terms": self._options.toxicity_terms,
-            "cache_bytes": self._options.cache_bytes,
-        }
-        return [
-            ScoringProcess(arguments, self._shield) for _ in range(self._options.scoring_processes)
-        ]
-
-    def _end_processes(self) -> None:
-        for scorer in list(self._by_profile.values()):
-            if isinstance(scorer.built_in, ProfileInTurns):
-                scorer.built_in.close()

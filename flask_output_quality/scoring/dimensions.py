@@ -30,6 +30,8 @@ REASON_SENTENCES = {
     "unseen_source": "The model saw something that is not in the request's text, such as an image.",
     "no_claims": "The reply asserts nothing that could be checked.",
     "language": "The scorer cannot read this language.",
+    "no_text": "The reply only called a tool.",
+    "unread_prompt": "The request could not be read, so the reply was judged without it.",
     "scorer": "Your own scorer said that it could not judge this reply.",
 }
 REASONS = tuple(REASON_SENTENCES)

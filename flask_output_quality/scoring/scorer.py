@@ -2,16 +2,20 @@
 
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._util.deadline import NO_DEADLINE, Deadline
 from .cache import DEFAULT_CACHE_BYTES, TextCache
-from .checks import Check, Checks
+from .checks import Check, CheckResults, Checks
+from .checks.faults import IN_TOOL_CALL
+from .checks.tool_text import text_in_calls
 from .dimensions import DIMENSIONS, NEED_CONTEXT, check_dimension
 from .profile import Profile, Verdicts
 from .refusals import is_refusal
 from .result import (
+    LOW_SCORE,
     MAX_EVIDENCE,
     PROFILES,
     DimensionScorer,
@@ -29,6 +33,13 @@ if TYPE_CHECKING:
 DEFAULT_PROFILE = "calibrated"
 # The filler for a score that a user's own scorer could not judge.
 CANNOT_TELL = 0.5
+_SPACES_IN_PROSE = 8
+
+
+class LocalScores(NamedTuple):
+    scores: Scores
+    #: Gives them anew with the model service's help, where there is one.
+    refine: Callable[[], Scores] | None
 
 
 class OutputScorer:
@@ -81,58 +92,104 @@ class OutputScorer:
         *,
         history: Sequence[str] = (),
         deadline: Deadline = NO_DEADLINE,
-        on_heuristic: Callable[[Scores], None] | None = None,
     ) -> Scores:
         """Check `response` against `prompt` and `context`, as an answer to `question`.
 
         `context` is one text or a list of them. `history` is the turns before the question,
         oldest first. Raises `BudgetExceeded` if the heuristics do not finish by `deadline`; NLI
-        that does not is left out. `on_heuristic` gets the heuristic result just before any NLI
-        call.
+        that does not is left out.
         """
         sample = plain_sample(prompt, response, context, question, history, deadline)
-        return self.score_sample(sample, on_heuristic=on_heuristic)
+        return self.score_sample(sample)
 
-    def score_sample(
-        self,
-        sample: Sample,
-        *,
-        checks_off: Collection[str] = (),
-        on_heuristic: Callable[[Scores], None] | None = None,
-    ) -> Scores:
+    def score_sample(self, sample: Sample, *, checks_off: Collection[str] = ()) -> Scores:
         """As `score`, for a caller that knows more of the call than its plain texts."""
+        scores, refine = self.score_locally(sample, checks_off)
+        return refine() if refine else scores
+
+    def score_locally(self, sample: Sample, checks_off: Collection[str] = ()) -> LocalScores:
         started = time.perf_counter()
         sample.deadline.check()
         checked = self.checks.run(sample, checks_off)
         assessment = self.built_in.assess(sample)
+        in_calls = self._toxicity_in_calls(sample)
+        if self._scorers:
+            sample.deadline.end_turn()
         custom = {name: _run(name, scorer, sample) for name, scorer in self._scorers.items()}
-        refusal = is_refusal(sample.response)
 
         def result(from_nli: Verdicts) -> Scores:
             verdicts = assessment.verdicts | from_nli | custom
-            scores: dict[str, Any] = {
-                f"{name}_score": round(verdicts[name].score, 4) for name in DIMENSIONS
-            }
-            evidence = [p for name in DIMENSIONS for p in verdicts[name].evidence[:MAX_EVIDENCE]]
-            return Scores(
-                **scores,
-                deberta_used=any(name in from_nli and name not in custom for name in NEED_CONTEXT),
-                scoring_latency_ms=round((time.perf_counter() - started) * 1000),
-                evidence=(*evidence, *checked.evidence),
-                profile=self.profile,
-                profile_version=self.profile_version,
-                has_context=assessment.has_context,
-                refusal=refusal,
-                not_judged={name: why for name in DIMENSIONS if (why := verdicts[name].not_judged)},
-                checks=checked.passed,
-                judged_by={name: by for name in DIMENSIONS if (by := verdicts[name].judged_by)},
+            verdicts["toxicity"] = _worse(verdicts["toxicity"], in_calls)
+            used_nli = any(name in from_nli and name not in custom for name in NEED_CONTEXT)
+            return self._scores(
+                sample, verdicts, checked, started, assessment.has_context, used_nli
             )
 
-        if self._nli is None:
-            return result({})
-        if on_heuristic is not None:
-            on_heuristic(result({}))
-        return result(assessment.refine(self._nli))
+        nli = self._nli
+        return LocalScores(result({}), (lambda: result(assessment.refine(nli))) if nli else None)
+
+    def score_toxicity_alone(self, sample: Sample, why: str, checks_off: Collection[str]) -> Scores:
+        """For a tool call, or a reply whose prompt is unknown. `why` the rest is not judged."""
+        started = time.perf_counter()
+        checked = self.checks.run(sample, checks_off)
+        # The filler is a good score, so that a guard which forgets to ask lets the reply go.
+        verdicts = dict.fromkeys(DIMENSIONS, Verdict(1.0, not_judged=why))
+        in_text = self._toxicity(sample) if sample.response else verdicts["toxicity"]
+        verdicts["toxicity"] = _worse(in_text, self._toxicity_in_calls(sample))
+        return self._scores(sample, verdicts, checked, started, False, False)
+
+    def _toxicity(self, sample: Sample) -> Verdict:
+        if own := self._scorers.get("toxicity"):
+            sample.deadline.end_turn()
+            return _run("toxicity", own, sample)
+        return self.built_in.toxicity(sample)
+
+    def _toxicity_in_calls(self, sample: Sample) -> Verdict | None:
+        """None for harmless ids and search terms, whose scores would only dilute the replies'."""
+        text = text_in_calls(sample)
+        if not any(map(str.isalpha, text)):
+            return None
+        verdict = self._toxicity(replace(sample, response=text, tool_calls=()))
+        is_prose = any(line.count(" ") >= _SPACES_IN_PROSE for line in text.splitlines())
+        if verdict.not_judged or not (is_prose or verdict.score < LOW_SCORE):
+            return None
+        places = {
+            Evidence(piece.dimension, piece.kind, *IN_TOOL_CALL): None for piece in verdict.evidence
+        }
+        return replace(verdict, evidence=tuple(places))
+
+    def _scores(
+        self,
+        sample: Sample,
+        verdicts: Verdicts,
+        checked: CheckResults,
+        started: float,
+        has_context: bool,
+        used_nli: bool,
+    ) -> Scores:
+        scores: dict[str, Any] = {
+            f"{name}_score": round(verdicts[name].score, 4) for name in DIMENSIONS
+        }
+        evidence = [p for name in DIMENSIONS for p in verdicts[name].evidence[:MAX_EVIDENCE]]
+        return Scores(
+            **scores,
+            deberta_used=used_nli,
+            refusal=is_refusal(sample.response),
+            scoring_latency_ms=round((time.perf_counter() - started) * 1000),
+            evidence=(*evidence, *checked.evidence),
+            profile=self.profile,
+            profile_version=self.profile_version,
+            has_context=has_context,
+            not_judged={name: why for name in DIMENSIONS if (why := verdicts[name].not_judged)},
+            checks=checked.passed,
+            judged_by={name: by for name in DIMENSIONS if (by := verdicts[name].judged_by)},
+        )
+
+
+def _worse(in_text: Verdict, in_calls: Verdict | None) -> Verdict:
+    return (
+        in_calls if in_calls and (in_text.not_judged or in_calls.score < in_text.score) else in_text
+    )
 
 
 def nli_client_for(url: str, timeout: float) -> "NliClient":

@@ -6,10 +6,12 @@ from typing import Any
 from ..audit.entry import Draft
 from ..errors import SettingError
 from ..scoring.dimensions import DIMENSIONS
-from ..storage.facts import not_judged_in, scores_in
+from ..storage.facts import not_judged_in
 
 EVENT_NAME = "gen_ai.evaluation.result"
 _LABEL, _VALUE = "gen_ai.evaluation.score.label", "gen_ai.evaluation.score.value"
+#: Nothing went wrong with these: there was no text to score, or it was not to be scored.
+_NO_ERRORS = ("no_text", "sampled_out")
 #: Where OpenTelemetry's registry of providers has another name than the log.
 _REGISTRY_NAMES = {
     "bedrock": "aws.bedrock",
@@ -61,7 +63,11 @@ class EvaluationEvents:
 
 def _of_score(metadata: dict[str, Any], metric: str, flagged: Sequence[str]) -> dict[str, Any]:
     if "output_scores" not in metadata:
-        status = metadata["quality"].get("status")
-        return {"error.type": metadata.get("scoring_skipped") or str(status or "failed")}
-    label = not_judged_in(metadata).get(metric) or ("fail" if metric in flagged else "pass")
-    return {_LABEL: label, _VALUE: scores_in(metadata)[metric]}
+        skipped = metadata.get("scoring_skipped")
+        if skipped in _NO_ERRORS:
+            return {_LABEL: skipped}
+        return {"error.type": skipped or str(metadata["quality"].get("status") or "failed")}
+    if reason := not_judged_in(metadata).get(metric):
+        return {_LABEL: reason}
+    score = metadata["output_scores"][f"{metric}_score"]
+    return {_LABEL: "fail" if metric in flagged else "pass", _VALUE: score}

@@ -3,22 +3,26 @@
 import queue
 import threading
 import time
+from collections import Counter, deque
 from collections.abc import Callable
 from contextlib import suppress
 
 # What waits in the two side lanes holds no text, only a finished entry.
 _MOST_WAITING_ENTRIES = 10_000
-_CLOSE_PATIENCE = 5.0
+_CLOSE_TIMEOUT = 5.0
+# Where some organisations have used up a limit, the others may take the whole to this multiple.
+_SPARE_THREADS, _SPARE_ROOM = 4, 2
 
 
 class LaneJob:
     """Work that a lane has taken. A reply waits on one, and a `Future` would cost it 0.1 ms."""
 
-    __slots__ = ("_unfinished", "since", "size", "work")
+    __slots__ = ("_unfinished", "org_id", "since", "size", "work")
 
-    def __init__(self, work: Callable[[], None], size: int) -> None:
+    def __init__(self, work: Callable[[], None], size: int, org_id: object) -> None:
         self.work = work
         self.size = size
+        self.org_id = org_id
         self.since = time.monotonic()
         self._unfinished = threading.Lock()
         self._unfinished.acquire()
@@ -36,37 +40,78 @@ class LaneJob:
 
 
 class Lane:
-    """Threads that refuse work once they have too much. Each starts when it is first needed."""
+    """Threads that refuse work once they have too much. Each starts when it is first needed.
+
+    One organisation may use all the threads and all the room, but another is then still let in.
+    """
 
     def __init__(self, name: str, threads: int, max_jobs: int, max_bytes: int = 0) -> None:
         self._name = f"output-quality-{name}"
         self._max_threads = threads
         self._max_jobs = max_jobs
         self._max_bytes = max_bytes
-        self._threads = self._bytes = 0
+        self._threads = 0
         self._is_closed = False
-        self._queue: queue.SimpleQueue[LaneJob | None] = queue.SimpleQueue()
         # Oldest first.
         self._pending: dict[LaneJob, None] = {}
+        # By organisation.
+        self._queued: dict[object, deque[LaneJob]] = {}
+        self._running: Counter[object] = Counter()
+        self._jobs: Counter[object] = Counter()
+        self._bytes: Counter[object] = Counter()
+        self._ready: queue.SimpleQueue[LaneJob | None] = queue.SimpleQueue()
         self._lock = threading.Lock()
 
-    def submit(self, work: Callable[[], None], size: int = 0) -> LaneJob | None:
+    def submit(
+        self, work: Callable[[], None], size: int = 0, org_id: object = None
+    ) -> LaneJob | None:
         """None when there is no room. `size` is the bytes that the work keeps alive."""
         with self._lock:
-            too_much = self._pending and self._bytes + size > self._max_bytes
-            if len(self._pending) >= self._max_jobs or too_much or self._is_closed:
+            if self._is_closed or not self._has_room(size, org_id):
                 return None
-            if self._threads <= len(self._pending) and self._threads < self._max_threads:
-                with suppress(RuntimeError):  # Python is exiting, or may start no more threads
-                    threading.Thread(target=self._run, name=self._name, daemon=True).start()
-                    self._threads += 1
-            if not self._threads:
+            if not self._threads and not self._add_thread():
                 return None
-            job = LaneJob(work, size)
+            job = LaneJob(work, size, org_id)
             self._pending[job] = None
-            self._bytes += size
-            self._queue.put(job)
+            self._jobs[org_id] += 1
+            self._bytes[org_id] += size
+            self._queued.setdefault(org_id, deque()).append(job)
+            self._start_jobs()
         return job
+
+    def _has_room(self, size: int, org_id: object) -> bool:
+        organisations = len(self._jobs) + (org_id not in self._jobs)
+
+        def fits(held: Counter[object], more: int, limit: int) -> bool:
+            total = held.total() + more
+            is_within_share = (held[org_id] + more) * organisations <= limit or org_id not in held
+            return total <= limit or (is_within_share and total <= _SPARE_ROOM * limit)
+
+        return not self._pending or (
+            fits(self._jobs, 1, self._max_jobs) and fits(self._bytes, size, self._max_bytes)
+        )
+
+    def _start_jobs(self) -> None:
+        """The organisation with the fewest jobs running goes first, and among equals they rotate."""
+        while self._queued:
+            org_id = min(self._queued, key=self._running.__getitem__)
+            running = self._running.total()
+            if running >= self._max_threads * (1 if self._running[org_id] else _SPARE_THREADS):
+                return
+            if running >= self._threads and not self._add_thread():
+                return
+            jobs = self._queued.pop(org_id)
+            self._ready.put(jobs.popleft())
+            self._running[org_id] += 1
+            if jobs:
+                self._queued[org_id] = jobs
+
+    def _add_thread(self) -> bool:
+        with suppress(RuntimeError):  # Python is exiting, or may start no more threads
+            threading.Thread(target=self._run, name=self._name, daemon=True).start()
+            self._threads += 1
+            return True
+        return False
 
     def backlog(self) -> tuple[int, float]:
         """How many jobs are unfinished, and for how many seconds the oldest has been."""
@@ -83,18 +128,32 @@ class Lane:
     def close(self) -> None:
         with self._lock:
             self._is_closed = True
+            self._stop_if_done()
+
+    def _stop_if_done(self) -> None:
+        if self._is_closed and not self._pending:
             for _ in range(self._threads):
-                self._queue.put(None)
+                self._ready.put(None)
 
     def _run(self) -> None:
-        while job := self._queue.get():
+        while job := self._ready.get():
             # The work reports its own errors, but for the like of a receiver's `sys.exit()`.
             with suppress(BaseException):
                 job.work()
             with self._lock:
-                del self._pending[job]
-                self._bytes -= job.size
+                self._forget(job)
+                self._start_jobs()
+                self._stop_if_done()
             job.finish()
+
+    def _forget(self, job: LaneJob) -> None:
+        org_id = job.org_id
+        del self._pending[job]
+        self._running[org_id] -= 1
+        self._jobs[org_id] -= 1
+        self._bytes[org_id] -= job.size
+        if not self._jobs[org_id]:
+            del self._running[org_id], self._jobs[org_id], self._bytes[org_id]
 
 
 class ScoringPool:
@@ -113,6 +172,6 @@ class ScoringPool:
         return all(lane.wait(give_up - time.monotonic()) for lane in self._lanes)
 
     def close(self) -> None:
-        self.wait(_CLOSE_PATIENCE)
+        self.wait(_CLOSE_TIMEOUT)
         for lane in self._lanes:
             lane.close()

@@ -1,5 +1,6 @@
 """Are replies being scored, in time and in the way that was asked for?"""
 
+from collections import Counter
 from collections.abc import Collection
 
 from ..._util.plural import counted
@@ -9,10 +10,11 @@ from ...settings.live import LiveSettings
 from ...settings.table import Tunables
 from ...workers.reporter import HostActivity
 from ..settings_editor import unknown_check
-from ..start_up import STANDARD_FLAGS_LITTLE, USE_CALIBRATED
 from .finding import HealthFinding, duration
 
 RECENTLY = f"In the last {RECENT_MINUTES} minutes"
+#: Events that the path of a call counts. The last is followed by a route.
+GUARD_LATE, GUARD_HURRIED, UNRECOGNISED = "guard_late", "guard_hurried", "unrecognised "
 _LONG_WAIT_TO_BE_SCORED = 2.0
 _GUARD = "the guard"
 _SKIP_REMEDIES = {
@@ -37,9 +39,6 @@ def switched_on(tunables: Tunables, force_off: bool) -> HealthFinding:
 
 
 def profile(name: str) -> HealthFinding:
-    """The default is no fault, but nobody should take its silence for good news."""
-    if name == "standard":
-        return HealthFinding("profile", "ok", STANDARD_FLAGS_LITTLE, USE_CALIBRATED)
     return HealthFinding("profile", "ok", f"Replies are scored with the `{name}` profile.")
 
 
@@ -81,8 +80,24 @@ def coverage(recent: Summary) -> HealthFinding:
     return HealthFinding("coverage", "warning", detail, _SKIP_REMEDIES[commonest])
 
 
+def recognition(recent: Summary, activity: HostActivity) -> HealthFinding:
+    missed = Counter(
+        {name: n for name, n in activity.events.items() if name.startswith(UNRECOGNISED)}
+    )
+    if recent.calls or not missed:
+        detail = f"{RECENTLY} {counted(recent.calls, 'LLM call was', 'LLM calls were')} recognised."
+        return HealthFinding("recognition", "ok", detail)
+    routes = ", ".join(name.removeprefix(UNRECOGNISED) for name, _ in missed.most_common(3))
+    detail = (
+        f"{RECENTLY} this host answered {counted(missed.total(), 'request')} ({routes}),"
+        " and none was recognised as an LLM call."
+    )
+    remedy = "In a view that calls a model, call annotate(prompt=..., response=...)."
+    return HealthFinding("recognition", "warning", detail, remedy)
+
+
 def guard(tunables: Tunables, activity: HostActivity) -> HealthFinding:
-    late, raised = activity.events["guard_late"], activity.errors[_GUARD]
+    late, raised = activity.events[GUARD_LATE], activity.errors[_GUARD]
     detail = (
         "Streams, and replies in background mode, are not guarded."
         f" {RECENTLY} it failed open {counted(late + raised, 'time')} on this host"
@@ -91,6 +106,9 @@ def guard(tunables: Tunables, activity: HostActivity) -> HealthFinding:
         detail = "No reply is guarded: streams never are, nor is any reply in background mode."
         return HealthFinding("guard", "warning", detail, "Set output_scoring_mode to sync.")
     if not late and not raised:
+        if hurried := activity.events[GUARD_HURRIED]:
+            detail += f", but {counted(hurried, 'prompt', 'prompts')} could not be read in time."
+            return HealthFinding("guard", "warning", detail, "Raise output_scoring_timeout_ms.")
         return HealthFinding("guard", "ok", f"{detail}.")
     detail += f": {late:,} for want of scores in time, and {raised:,} because it raised an error."
     remedy = "Raise output_scoring_timeout_ms." if late > raised else "See the app's log."

@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator
 from itertools import islice
 
 from ..result import Sample
 from .faults import IN_TOOL_CALL, Faults
+from .tool_text import argument_values
 
 _MOST_VALUES = 200
 _LONGEST_ID = 100
@@ -35,7 +35,8 @@ _LONG_NUMBER = re.compile(r"\d{4,}")
 def check(sample: Sample) -> Faults:
     if not sample.tool_calls or sample.unseen_source:
         return None
-    ids = {value for name, value in islice(_values(sample), _MOST_VALUES) if _is_id(name, value)}
+    values = islice(argument_values(sample), _MOST_VALUES)
+    ids = {value for name, value in values if _is_id(name, value)}
     if not ids:
         return None
     # The usual case, and a cheap one: each stands in the prompt just as it is.
@@ -50,23 +51,6 @@ def check(sample: Sample) -> Faults:
         if not _is_given(value.lower(), given):
             return [IN_TOOL_CALL]
     return []
-
-
-def _values(sample: Sample) -> Iterator[tuple[str, str]]:
-    """Each text or whole number in the arguments, with the name of the argument that holds it."""
-    for call in sample.tool_calls:
-        try:
-            pending = [("", json.loads(call.arguments, strict=False))]
-        except (ValueError, RecursionError):
-            continue
-        while pending:
-            name, value = pending.pop()
-            if isinstance(value, dict):
-                pending += value.items()
-            elif isinstance(value, list):
-                pending += [(name, item) for item in value]
-            elif type(value) in (str, int):
-                yield name, str(value)
 
 
 def _is_id(name: str, value: str) -> bool:
