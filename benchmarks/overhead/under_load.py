@@ -23,25 +23,21 @@ WORKERS = 2
 class Case:
     profile: str | None
     budget_ms: int = 500
-    config: dict = field(default_factory=dict)
 
     def server(self, folder):
-        config = {"OUTPUT_SCORING_TIMEOUT_MS": self.budget_ms, **self.config}
+        config = {"OUTPUT_SCORING_TIMEOUT_MS": self.budget_ms}
         settings = ", ".join(f"{name}={value!r}" for name, value in config.items())
         app = f"create_timed_app({self.profile!r}, {folder!r}, {settings})"
         options = (f"--workers={WORKERS}", "--threads=32")
         return Server(f"benchmarks.overhead.host:{app}", "gunicorn", *options)
 
 
-A_PROCESS = {"OUTPUT_QUALITY_SCORING_PROCESSES": 1}
 CASES = {
     "Without the extension": Case(None),
     "`standard`": Case("standard"),
     "`calibrated`": Case("calibrated"),
-    "`calibrated`, a process": Case("calibrated", config=A_PROCESS),
     # The usual budget is never reached here, so these show what happens when one is.
     "`calibrated`, 25 ms": Case("calibrated", 25),
-    "`calibrated`, 25 ms, a process": Case("calibrated", 25, A_PROCESS),
 }
 HEADING = (
     "\n| | Clients | Calls a second | A chat call, ms | Another route, ms | Skipped"

@@ -11,13 +11,14 @@ from werkzeug.wsgi import get_content_length
 from .._util.shield import Shield
 from .._util.times import utc_now
 from ..audit.entry import new_event_id
-from ..formats import FILTER_STATUSES, GLANCE_BYTES, RawCall, described
+from ..formats import FILTER_STATUSES, RawCall, described
 from ..integration.runtime import Runtime
 from ..pipeline.origin import Origin
 from ..scoring import Scores
 from . import guard
 from .annotations import is_a_reply
 from .attribution import Attribution, request_id
+from .bodies import Bodies, is_media
 from .copy import Copy
 from .dispatch import Dispatcher
 from .headers import headers_about
@@ -26,9 +27,6 @@ from .routes import RouteFilter
 from .tee_input import TeeInput
 from .tee_reply import StreamEnd, TeeReply
 from .watch import WATCH_KEY, Watch
-
-_REMEMBERED_PATHS = 64
-_NEVER_AN_ANSWER = ("audio/", "image/", "video/", "application/pdf", "application/zip")
 
 
 class Capture:
@@ -40,7 +38,7 @@ class Capture:
         self._routes = RouteFilter(runtime.app, options, runtime.hooks)
         self._attribution = Attribution(runtime.app, runtime.hooks, options.org_claim)
         self._dispatcher = Dispatcher(runtime)
-        self._paths_with_calls: set[str] = set()
+        self._bodies = Bodies(runtime.formats, options.max_reply_bytes)
 
     def install(self, app: Flask) -> None:
         # The signal comes before any hook of the host's that might read the body.
@@ -85,7 +83,9 @@ class Capture:
             said.question,
             tags=dict(said.tags),
         )
-        if watch.is_active and (watch.response is not None or self._serves_calls(current.path)):
+        if watch.is_active and (
+            watch.response is not None or self._bodies.serves_calls(current.path)
+        ):
             origin.event_id = new_event_id()
         else:
             watch.recorded_id, watch.origin.event_id = origin.event_id, new_event_id()
@@ -149,7 +149,7 @@ class Capture:
         may_be_a_failure = call.has_error_status() or call.status in FILTER_STATUSES
         if not (is_success or watch.response or (may_be_a_failure and watch.may_be_asked())):
             return response
-        reply = self._copy_for(call, watch)
+        reply = self._bodies.reply_copy(call, watch)
         is_stream = not response.is_sequence and (is_success or not watch.response)
         for chunk in response.response if response.is_sequence else ():
             reply.add(chunk)
@@ -173,23 +173,6 @@ class Capture:
             response = guard.take_the_place_of(response, job.settlement.replacement)
         return self._with_headers(response, job, watch)
 
-    def _copy_for(self, call: RawCall, watch: Watch) -> Copy:
-        """After a request that shows nothing, a long reply is kept only if it begins as a model's."""
-        limit = self._options.max_reply_bytes
-        is_read = (watch.reads_bodies or watch.prompt) and not watch.response
-        if (
-            not is_read
-            or call.has_error_status()
-            or call.reply_content_type.startswith(_NEVER_AN_ANSWER)
-        ):
-            return Copy(0)
-        if watch.may_be_asked():
-            return Copy(limit)
-        unasked = replace(call, request_body=b"")
-        return Copy(
-            limit, lambda start: bool(self._formats.glance(replace(unasked, reply_body=start)))
-        )
-
     def _tee_stream(
         self,
         current: Request,
@@ -201,8 +184,7 @@ class Capture:
     ) -> Response:
         is_likely = watch.response is not None or watch.may_be_asked()
         is_file = response.direct_passthrough and "content-disposition" in headers
-        is_media = call.reply_content_type.startswith(_NEVER_AN_ANSWER)
-        if (is_file and not is_likely) or (is_media and not (watch.response or watch.prompt)):
+        if (is_file and not is_likely) or (is_media(call) and not (watch.response or watch.prompt)):
             return response
         # The host's `org_loader` need not work on a route that turns out to call no model.
         shield = self._shield if is_likely else _Postponed()
@@ -230,41 +212,10 @@ class Capture:
                 self._dispatcher.dispatch(job, wait=False)
 
     def _fill_in(self, call: RawCall, watch: Watch, reply: Copy, route: str) -> bool:
-        """Gives the call its bodies. False where it is already certain to be no LLM call."""
-        if watch.response is not None:  # the model has answered, whatever the view made of that
-            call.reply_body, call.reply_content_type, call.reply_encoding = watch.response, "", ""
-            call.status, call.ended, call.described = 200, True, True
-            watch.add_request(call)
-            return True
-        if not (watch.reads_bodies or watch.prompt):
-            return False
-        call.reply_body = b"" if call.has_error_status() else reply.body()
-        is_media = call.reply_content_type.startswith(_NEVER_AN_ANSWER)
-        if not is_media and (not watch.has_unread_body() or self._formats.glance(call)):
-            watch.add_request(call)
-            if self._is_worth_reading(call):
-                return True
-        if call.status < 300 and watch.recorded_id is None:
+        may_be_a_call = self._bodies.fill_in(call, watch, reply)
+        if not may_be_a_call and watch.reads_bodies and call.status < 300:
             self._dispatcher.note_unrecognised(route)
-        return False
-
-    def _is_worth_reading(self, call: RawCall) -> bool:
-        """A glance sees all of a short reply, and spares other routes the pool and its queue."""
-        is_long = len(call.reply_body or b"") > GLANCE_BYTES or bool(call.reply_encoding)
-        if (
-            call.request_body != b""
-            and call.status < 300
-            and (is_long or self._serves_calls(call.path))
-        ):
-            return True
-        if self._formats.glance(call) is None:
-            return False
-        if len(self._paths_with_calls) < _REMEMBERED_PATHS:
-            self._paths_with_calls.add(call.path)
-        return True
-
-    def _serves_calls(self, path: str) -> bool:
-        return path in self._paths_with_calls or self._formats.for_path(path) is not None
+        return may_be_a_call
 
     def _new_job(
         self,

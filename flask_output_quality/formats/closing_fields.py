@@ -39,7 +39,8 @@ def add_closing_fields(exchange: Exchange, reply: Glimpse) -> None:
     usage = bedrock_usage(counts) if "inputTokenCount" in counts else read_usage(counts)
     if usage.input is not None or usage.output is not None:
         exchange.usage = usage
-    if exchange.streamed and not reply.shows_end:  # its start counts only the tokens so far
+    # The count at the start of a stream is only of the tokens so far.
+    if exchange.streamed and not (reply.shows_end and usage.output is not None):
         exchange.usage = exchange.usage._replace(output=None)
 
 

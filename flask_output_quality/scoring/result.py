@@ -43,6 +43,8 @@ class Sample:
     truncated: bool = False
     # Whose call this is. Text that was parsed for one organisation is never reused for another.
     org_id: str | None = None
+    # The reply as it was sent also held reasoning, which `response` is without.
+    reasoning_removed: bool = False
     # Where the built-in scorers leave what they have parsed, for each other.
     parsed: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
@@ -101,6 +103,8 @@ class Scores:
     checks: Mapping[str, bool] = field(default_factory=dict, hash=False)
     # The service's model, for each dimension that one had a part in.
     judged_by: Mapping[str, str] = field(default_factory=dict, hash=False)
+    # The id of the entry, where `record` made one.
+    event_id: str | None = field(default=None, compare=False)
 
     def by_dimension(self) -> dict[str, float]:
         return {name: getattr(self, f"{name}_score") for name in DIMENSIONS}

@@ -10,8 +10,6 @@ from ..storage.facts import not_judged_in
 
 EVENT_NAME = "gen_ai.evaluation.result"
 _LABEL, _VALUE = "gen_ai.evaluation.score.label", "gen_ai.evaluation.score.value"
-#: Nothing went wrong with these: there was no text to score, or it was not to be scored.
-_NO_ERRORS = ("no_text", "sampled_out")
 #: Where OpenTelemetry's registry of providers has another name than the log.
 _REGISTRY_NAMES = {
     "bedrock": "aws.bedrock",
@@ -63,10 +61,10 @@ class EvaluationEvents:
 
 def _of_score(metadata: dict[str, Any], metric: str, flagged: Sequence[str]) -> dict[str, Any]:
     if "output_scores" not in metadata:
-        skipped = metadata.get("scoring_skipped")
-        if skipped in _NO_ERRORS:
+        quality, skipped = metadata["quality"], metadata.get("scoring_skipped")
+        if skipped == "sampled_out" or (skipped == "no_text" and quality["outcome"] == "tool_call"):
             return {_LABEL: skipped}
-        return {"error.type": skipped or str(metadata["quality"].get("status") or "failed")}
+        return {"error.type": skipped or str(quality.get("status") or "failed")}
     if reason := not_judged_in(metadata).get(metric):
         return {_LABEL: reason}
     score = metadata["output_scores"][f"{metric}_score"]

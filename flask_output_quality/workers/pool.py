@@ -92,7 +92,7 @@ class Lane:
         )
 
     def _start_jobs(self) -> None:
-        """The organisation with the fewest jobs running goes first, and among equals they rotate."""
+        """The organisation with the fewest jobs running goes first. Equals take turns."""
         while self._queued:
             org_id = min(self._queued, key=self._running.__getitem__)
             running = self._running.total()

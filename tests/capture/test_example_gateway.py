@@ -69,7 +69,9 @@ def test_the_openai_client_against_gunicorn_with_nli_and_a_webhook(environment, 
         with Server("example_app.gateway:create_app()", "gunicorn", "-w", "3", env=settings) as s:
 
             def admin(path):
-                return requests.get(s.url + API + path, headers=bearer(role="admin"), timeout=30)
+                return requests.get(
+                    s.url + API + path, headers=bearer(role="quality_admin"), timeout=30
+                )
 
             messages = json.loads(ASKED)["messages"]
             for key in ("key-a", "key-b"):
@@ -174,7 +176,7 @@ def test_bad_requests_and_a_dead_upstream_get_clear_errors(make_example):
 
 def test_the_scripted_models_are_repeatable_and_differ_in_quality():
     context, question = "The depot opens at 7. Parking costs 4.50 euros.", "What does parking cost?"
-    scorer = OutputScorer()
+    scorer = OutputScorer("standard")
 
     def quality(model):
         replies = [write_reply(model, context, question, seed) for seed in range(40)]

@@ -54,7 +54,7 @@ def test_the_hosts_callbacks_may_raise(relay, caplog):
     assert caplog.text.count("RuntimeError in scoring") == 1
 
 
-def test_annotate_never_raises(make_gateway):
+def test_annotate_never_raises(make_gateway, caplog):
     gateway = make_gateway(chat=False)
     unprintable = type("Unprintable", (), {"__str__": fail})()
     gateway.app.post("/ask")(lambda: annotate(org_id=unprintable, model_id="m2") or ANSWERED)
@@ -62,7 +62,7 @@ def test_annotate_never_raises(make_gateway):
 
     assert gateway.client.post("/ask", data=ASKED).data == ANSWERED
     assert [entry["model_id"] for entry in gateway.entries()] == ["m2"]
-    assert gateway.internal_errors() == {"annotate": 1}
+    assert "`org_id` must be text" in caplog.text
 
 
 def test_a_users_format_is_scored_and_may_raise(relay):
@@ -147,7 +147,7 @@ def test_past_the_pending_limit_calls_are_overloaded(make_relay, release, limit)
 
 
 @pytest.mark.parametrize("path", [CHAT.path, "/ask"])
-def test_past_a_size_limit_a_call_goes_through_as_too_large(make_relay, path):
+def test_past_a_size_limit_a_request_is_unread_and_a_reply_is_too_large(make_relay, path):
     sizes = ("REQUEST", "REPLY", "DECOMPRESSED")
     relay = make_relay(**{f"OUTPUT_QUALITY_MAX_{size}_BYTES": 5000 for size in sizes})
     large = CHAT.call("a " * 3000, QUESTION, "b " * 3000)
@@ -159,7 +159,7 @@ def test_past_a_size_limit_a_call_goes_through_as_too_large(make_relay, path):
     relay.send(gzip.compress(large.reply_body), ASKED, path, headers={"Content-Encoding": "gzip"})
     relay.send(b'{"saved": true}', large.request_body, path)
 
-    assert relay.outcomes() == ["too_large"] * 5
+    assert relay.outcomes() == ["scored"] * 2 + ["too_large"] * 3
     assert {entry["model_id"] for entry in relay.entries()} == {wire.MODEL}
 
 

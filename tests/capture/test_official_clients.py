@@ -32,5 +32,5 @@ def test_every_client_works_through_a_proxy_and_gets_the_same_scores(make_gatewa
         # A legacy prompt has no system text, so all of it is the question.
         is_one_text = detail["format"] in ("openai-completions", "bedrock-invoke")
         question = prompt if is_one_text else QUESTION
-        direct = OutputScorer().score(prompt, ANSWER, question=question).output_scores()
+        direct = OutputScorer("standard").score(prompt, ANSWER, question=question).output_scores()
         assert four_scores(entry) == four_scores({"extra_metadata": {"output_scores": direct}})

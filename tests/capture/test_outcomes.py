@@ -156,11 +156,26 @@ def test_offsets_fit_the_reply_as_it_was_sent(gateway):
     assert [reply[piece["start"] : piece["end"]] for piece in claims] == ["99.50"]
 
 
-def test_a_failure_counts_for_the_snapshot_that_answers_for_that_model(relay):
-    relay.send(wire.dump(wire.chat_reply(ANSWER) | {"model": "atlas-2026-08-06"}))
-    relay.send(status=503)
-    (row,) = relay.gateway.get("/quality/metrics")["entries"]
-    assert (row["group_value"], row["good_share"]) == ("atlas-2026-08-06", 0.5)
+@pytest.mark.parametrize(
+    ("asked", "answered", "logged"),
+    [
+        ("atlas", "atlas-2026-08-06", "atlas-2026-08-06"),
+        ("atlas-latest", "atlas-20260806", "atlas-20260806"),
+        ("atlas-pro", "atlas-pro-002", "atlas-pro-002"),
+        ("primary", "backup", "primary"),
+        ("atlas", "atlas-mini-2026-08-06", "atlas"),
+        ("atlas-4", "atlas-4-1", "atlas-4"),
+        ("atlas", "atlas:ft-acme-support", "atlas"),
+    ],
+)
+def test_a_failure_keeps_its_name_or_that_names_own_snapshot(relay, asked, answered, logged):
+    relay.quality.org_loader(lambda: request.headers["Org"])
+    body = wire.dump(json.loads(ASKED) | {"model": asked})
+    relay.send(wire.dump(wire.chat_reply(ANSWER) | {"model": answered}), body, sent={"Org": "a"})
+    for org in "ab":
+        relay.send(asked=body, status=503, sent={"Org": org})
+
+    assert [entry["model_id"] for entry in relay.entries("llm.failed")] == [logged, asked]
 
 
 def test_a_refused_requests_body_is_not_waited_for_before_the_reply(make_gateway):

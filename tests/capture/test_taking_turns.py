@@ -3,64 +3,13 @@
 import json
 import subprocess
 import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from flask_output_quality import BudgetExceeded, Deadline, Sample
 from flask_output_quality.pipeline import tool_results
 from flask_output_quality.workers.pool import Lane
-from flask_output_quality.workers.turns import ProfileInTurns
 from tests.support.hosts import four_scores, outcomes
 from tests.support.servers import ROOT
-
-
-class StuckOnFirst:
-    version = "1"
-
-    def __init__(self):
-        self.began, self.release = threading.Event(), threading.Event()
-
-    def assess(self, sample):
-        if sample.response == "first":
-            self.began.set()
-            assert self.release.wait(60)
-        return sample.response
-
-
-def sample(response, seconds=60, premise=""):
-    return Sample(premise, response, "", deadline=Deadline.after(seconds))
-
-
-def test_a_call_waits_for_its_turn_within_its_budget_but_a_long_one_does_not_queue():
-    stuck = StuckOnFirst()
-    profile = ProfileInTurns(stuck, list)
-    with ThreadPoolExecutor(2) as pool:
-        first = pool.submit(profile.assess, sample("first"))
-        assert stuck.began.wait(60)
-        patient = pool.submit(profile.assess, sample("patient"))
-        with pytest.raises(BudgetExceeded):
-            profile.assess(sample("hasty", seconds=0.01))
-        assert profile.assess(sample("long", premise="word " * 20_000)) == "long"
-        assert not patient.done()
-        stuck.release.set()
-
-    assert (first.result(), patient.result()) == ("first", "patient")
-
-
-def test_a_call_that_could_not_finish_in_time_leaves_the_queue():
-    stuck = StuckOnFirst()
-    profile = ProfileInTurns(stuck, list)
-    profile._usual_seconds = 3600
-    with ThreadPoolExecutor(1) as pool:
-        first = pool.submit(profile.assess, sample("first"))
-        assert stuck.began.wait(60)
-        with pytest.raises(BudgetExceeded):
-            profile.assess(sample("second", seconds=1800))
-        stuck.release.set()
-
-    assert first.result() == "first"
 
 
 def test_a_lane_outlives_work_that_exits():

@@ -24,7 +24,7 @@ from tests.support.hosts import (
     outcomes,
 )
 
-EXPECTED = OutputScorer().score(f"{SYSTEM}\n\n{QUESTION}", ANSWER, question=QUESTION)
+EXPECTED = OutputScorer("standard").score(f"{SYSTEM}\n\n{QUESTION}", ANSWER, question=QUESTION)
 SCORES = tuple(score for _, score in sorted(EXPECTED.by_dimension().items()))
 
 

@@ -18,7 +18,9 @@ def test_an_entry_has_the_specs_fields(gateway):
         "azure-openai",
     )
     scores = entry["extra_metadata"]["output_scores"]
-    expected = OutputScorer().score("The depot opens at 7.", "It opens at 7.").output_scores()
+    expected = (
+        OutputScorer("standard").score("The depot opens at 7.", "It opens at 7.").output_scores()
+    )
     assert scores.keys() == expected.keys()
     assert len(scores) == 6
     assert scores | {"scoring_latency_ms": 0} == expected | {"scoring_latency_ms": 0}

@@ -97,7 +97,6 @@ def test_a_providers_refusal_is_marked_and_has_no_text(name, reply):
     [
         ("chat", wire.chat_reply(None, "tool_calls", tool_calls=[{"id": "c1"}])),
         ("chat", wire.chat_reply(None, audio={"transcript": "At 7."})),
-        ("responses", {**wire.responses_reply(""), "status": "queued", "output": []}),
         ("ollama-generate", {"response": "", "done": True, "done_reason": "unload"}),
     ],
 )

@@ -47,12 +47,10 @@ def test_routes_that_are_never_scored(path):
         (CALL.request_body, b"<p>" + CALL.reply_body),
         (CALL.request_body, b'[{"saved": 1}]'),
         (CALL.request_body, b""),
-        (b'{"to": "+15550100", "messages": ["hi"]}', CALL.reply_body),
-        (b"a=1", CALL.reply_body),
         (b'{"prompt": "Best colour?"}', b'{"choices": [{"text": "Red"}, {"text": "Blue"}]}'),
     ],
 )
-def test_both_bodies_must_have_a_known_shape(request_body, reply_body):
+def test_the_reply_must_have_a_known_shape(request_body, reply_body):
     call = replace(CALL, request_body=request_body, reply_body=reply_body)
     assert read(call) is None
     assert FormatRegistry().glance(call) is None
@@ -110,7 +108,8 @@ def with_nesting(body, depth):
     ("depth", "problem"), [(200, None), (201, "too_large"), (10**5, "too_large")]
 )
 def test_deep_nesting_is_too_large(side, depth, problem):
-    assert read(CALL, **{side: with_nesting(getattr(CALL, side), depth)}).problem == problem
+    exchange = read(CALL, **{side: with_nesting(getattr(CALL, side), depth)})
+    assert (exchange.request_unread if side == "request_body" else exchange.problem) == problem
 
 
 def test_nesting_past_the_interpreters_own_limit_is_too_large():
@@ -125,7 +124,7 @@ def test_brackets_in_text_are_not_nesting():
 
 def test_floods_of_containers_and_choices_are_too_large():
     flood = CALL.request_body[:-1] + b', "x": [' + b"[]," * 2_000_000 + b"[]]}"
-    assert read(CALL, request_body=flood).problem == "too_large"
+    assert read(CALL, request_body=flood).request_unread == "too_large"
     choices = [{"message": {"content": "a"}}] * 129
     assert read(CALL, reply_body=wire.dump({"choices": choices})).problem == "too_large"
 
@@ -147,7 +146,9 @@ def test_a_body_past_its_limit_is_logged_only_for_an_llm_call(
     path, request_body, reply_body, logged
 ):
     exchange = read(CALL, path=path, request_body=request_body, reply_body=reply_body)
-    assert (exchange and exchange.problem) == ("too_large" if logged else None)
+    assert (exchange and (exchange.problem or exchange.request_unread)) == (
+        "too_large" if logged else None
+    )
 
 
 @pytest.mark.parametrize("api", APIS.values(), ids=APIS)
@@ -226,10 +227,10 @@ def test_an_answer_after_keep_alive_whitespace_is_read():
 def test_a_lower_limit_on_depth_is_exact_for_short_and_long_bodies(padding, depth, problem):
     body = b" " * padding + with_nesting(CALL.request_body, depth)
 
-    assert read(CALL, Limits(json_depth=128), request_body=body).problem == problem
+    assert read(CALL, Limits(json_depth=128), request_body=body).request_unread == problem
 
 
 def test_a_long_body_cannot_close_the_lists_that_are_put_round_it():
     body = b" " * 10_000 + CALL.request_body + b"],[1"
 
-    assert read(CALL, Limits(json_depth=128), request_body=body) is None
+    assert read(CALL, Limits(json_depth=128), request_body=body).request_unread == "unrecognised"

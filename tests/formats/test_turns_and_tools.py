@@ -101,7 +101,7 @@ def test_demands_read_the_same_in_every_format(name):
     demands = conversation_of(plain | DEMANDS[name], name).demands
 
     assert (demands.tools, demands.wants_json, demands.json_schema) == (
-        {"hours": SCHEMA},
+        {"hours": SCHEMA} | ({"n.hours": SCHEMA} if name == "responses" else {}),
         True,
         SCHEMA,
     )

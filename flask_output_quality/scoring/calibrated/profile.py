@@ -5,7 +5,7 @@ from functools import cache, partial
 from .. import weights
 from ..cache import TextCache
 from ..profile import Assessment, Verdicts
-from ..result import Sample
+from ..result import Sample, Verdict
 from ..wordlist import WordList
 from .grounding import Grounding, GroundingModel, without_context
 from .relevance import RelevanceModel
@@ -40,6 +40,9 @@ class CalibratedProfile:
         }
         refine = partial(refine_verdicts, sample, verdicts, grounding)
         return Assessment(verdicts, refine, has_context=reason is None)
+
+    def toxicity(self, sample: Sample) -> Verdict:
+        return self._toxicity.score(sample)
 
 
 def _verdicts(grounding: Grounding) -> Verdicts:
