@@ -6,7 +6,7 @@ from typing import Any
 from ..scoring.checks.names import BUILT_IN_CHECKS
 from ..scoring.dimensions import DIMENSION_TABLE, REASON_SENTENCES
 from ..settings.table import Options, threshold_key
-from .schemas.fields import Field, flag, list_of, map_of, text
+from .schemas.fields import Field, list_of, map_of, text
 
 
 def vocabulary(options: Options, own_checks: Iterable[str]) -> dict[str, Any]:
@@ -18,7 +18,6 @@ def vocabulary(options: Options, own_checks: Iterable[str]) -> dict[str, Any]:
         "reasons": REASON_SENTENCES,
         "tag_keys": list(options.tags),
         "checks": [*BUILT_IN_CHECKS, *own_checks],
-        "has_prices": bool(options.prices),
     }
 
 
@@ -28,5 +27,4 @@ def vocabulary_fields() -> dict[str, Field]:
         "reasons": map_of(text()),
         "tag_keys": list_of(text()),
         "checks": list_of(text()),
-        "has_prices": flag(),
     }

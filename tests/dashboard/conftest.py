@@ -46,8 +46,14 @@ class Dashboard:
 
     def _note_response(self, response):
         is_busy = response.status == 503 and "retry-after" in response.headers
-        if response.status >= 400 and not is_busy:
+        # The page first asks with no token, in case a sign-in proxy adds one.
+        is_first_try = response.status == 401 and not self.page_has_token(response.request)
+        if response.status >= 400 and not is_busy and not is_first_try:
             self.problems.append(response.status)
+
+    @staticmethod
+    def page_has_token(request):
+        return any("eyJ" in value for value in request.headers.values())
 
     @property
     def query(self):
@@ -70,7 +76,7 @@ class Dashboard:
         self.page.keyboard.press("Enter")
 
     def sign_in(self, **claims):
-        self.paste(token(role="quality_admin", **claims))
+        self.paste(token(**{"role": "quality_admin"} | claims))
         return self.settled()
 
     def settled(self):

@@ -128,8 +128,6 @@ def test_no_notice_outlasts_the_setting_that_it_is_about(make_gateway, visit):
     gateway = make_gateway(OUTPUT_SCORING_ENABLED=False)
     gateway.log(0.9)
     tab = visit(gateway.app).sign_in()
-    standard = tab.text("The standard profile flags almost nothing.")
-    expect(standard.locator("..")).to_contain_text("set output_scoring_profile to calibrated")
 
     def save(title, value):
         row = tab.page.get_by_role("form", name=f"{title} setting")
@@ -138,19 +136,8 @@ def test_no_notice_outlasts_the_setting_that_it_is_about(make_gateway, visit):
         expect(row).to_contain_text("Saved.")
 
     tab.follow(tab.link("Turn it on in Settings"))
-    expect(standard).to_have_count(0)
     save("Score replies", "true")
     expect(tab.text("Scoring is off.")).to_have_count(0)
-    save("Profile", "calibrated")
-    tab.back()
-    expect(tab.card("toxicity")).to_be_visible()
-    expect(standard).to_have_count(0)
-
-    gateway.set("output_scoring_profile", "standard")
-    tab.follow(tab.button("Refresh"))
-    tab.button("Dismiss").click()
-    tab.open("")
-    expect(standard).to_have_count(0)
 
 
 def test_checks_are_turned_off_by_ticking_them(gateway, visit):

@@ -34,7 +34,8 @@ export function queryString(values) {
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 async function request(method, path, query = {}, { body, signal, tries = 1 } = {}) {
-  const headers = { [tokenHeader]: `${tokenType} ${token.get()}`.trim() };
+  // With no token of ours, a sign-in proxy may add one.
+  const headers = token.get() ? { [tokenHeader]: `${tokenType} ${token.get()}`.trim() } : {};
   if (body) headers["Content-Type"] = "application/json";
   const options = { method, headers, body: JSON.stringify(body), signal };
   const response = await fetch(apiRoot + path + queryString(query), options).catch(() => {

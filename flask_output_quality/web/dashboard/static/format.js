@@ -39,7 +39,7 @@ export function duration(ms) {
   return ms < 1000 ? `${Math.round(ms)} ms` : `${Number((ms / 1000).toFixed(1))} s`;
 }
 
-/** Prices are set without a currency. */
+/** In the currency of the prices. */
 export const amount = (value) => (value == null ? NONE : AMOUNT.format(value));
 
 /** Of nothing there is no share. */
@@ -50,6 +50,7 @@ export const counted = (value, one, many = `${one}s`) =>
 
 export function percent(share) {
   if (share == null || Number.isNaN(share)) return NONE;
+  if (share > 0.999 && share < 1) return ">99.9%";
   return share > 0 && share < 0.001 ? "<0.1%" : `${(share * 100).toFixed(Number.isInteger(share) ? 0 : 1)}%`;
 }
 

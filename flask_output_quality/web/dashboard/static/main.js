@@ -31,6 +31,15 @@ function showSignIn(problem) {
   document.querySelector("input").focus();
 }
 
+/** If it is not, this asks for a token. */
+async function isSignedInByProxy() {
+  try {
+    return await get("quality/session");
+  } catch (error) {
+    showSignIn(error.code === "forbidden" && error.message);
+  }
+}
+
 async function readSession() {
   const session = await get("quality/session");
   adoptScores(session);
@@ -43,7 +52,7 @@ async function readSession() {
  * `scroll` is where to put the page; without it, the page stays where it is.
  */
 async function show({ inBackground = false, isRefresh = false, scroll } = {}) {
-  if (!token.get()) return showSignIn();
+  if (!token.get() && !frame && !(await isSignedInByProxy())) return;
   const load = ++latestLoad;
   const isCurrent = () => load === latestLoad;
   const viewName = oneOf(VIEWS, currentRoute().view, "overview");
@@ -56,11 +65,13 @@ async function show({ inBackground = false, isRefresh = false, scroll } = {}) {
   frame.setBusy(!inBackground);
 
   let controls = null;
+  let session = null;
   try {
-    const session = await readSession();
+    session = await readSession();
     if (!isCurrent()) return;
     // A link shared by a global admin may name an organisation that this token cannot see.
-    if (session.org_id && currentRoute().org) history.replaceState(null, "", here({ org: null }));
+    const { org } = currentRoute();
+    if (org && (session.org_id || session.orgs?.includes(org) === false)) history.replaceState(null, "", here({ org: null }));
     const route = currentRoute();
     const [choices, content] = await Promise.allSettled([
       !inBackground && filterChoices(view, route, session),
@@ -71,7 +82,7 @@ async function show({ inBackground = false, isRefresh = false, scroll } = {}) {
     if (isCurrent()) frame.present(controls, content.value, { scroll, isRefresh });
   } catch (error) {
     if (!isCurrent()) return;
-    if (error.status === 403) showSignIn(error.message);
+    if (error.status === 403 && !session) showSignIn(error.message);
     else if (inBackground) frame.markStale();
     else frame.presentFailure(controls, failure(error, () => show()));
   }
@@ -101,7 +112,7 @@ applyTheme();
 interceptLinks();
 addEventListener("popstate", showWhereItWas);
 addEventListener("keydown", pressShortcut);
-addEventListener(TOKEN_REFUSED, (event) => token.get() && showSignIn(event.detail));
+addEventListener(TOKEN_REFUSED, (event) => frame && showSignIn(token.get() && event.detail));
 for (const use of ["pointermove", "pointerdown", "keydown"]) addEventListener(use, () => (lastUse = Date.now()));
 document.addEventListener("visibilitychange", refreshIfIdle);
 setInterval(refreshIfIdle, REFRESH_MS);

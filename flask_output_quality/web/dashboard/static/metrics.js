@@ -21,6 +21,13 @@ export const judgedCount = (figures, metric) => figures[`${metric}_judged_count`
 
 export const judgedShare = (figures, metric) => `${percent(judgedCount(figures, metric) / figures.event_count)} judged`;
 
+/** The API's shares are rounded. Rounding those again would show 48 of 65 as 73.9%. */
+const unrounded = (share, whole) => (share == null || !whole ? null : Math.round(share * whole) / whole);
+
+export const goodShare = (figures) => unrounded(figures.good_share, figures.good_share_count);
+
+export const shareBelow = (figures, metric) => unrounded(figures.share_below[metric], judgedCount(figures, metric));
+
 export const isUnder = (figures, metric) => (average(figures, metric) ?? 1) < figures.thresholds[metric];
 
 /** An entry's score, or null where it has none or it was not judged. */
@@ -35,6 +42,8 @@ const SHORT_REASONS = {
   no_claims: "no claims",
   language: "other language",
   scorer: "left by your scorer",
+  unread_prompt: "prompt not read",
+  no_text: "tool call",
 };
 
 export const shortReason = (reason) => SHORT_REASONS[reason] ?? label(reason).toLowerCase();

@@ -29,7 +29,7 @@ function suggestion({ suggested_threshold: suggested, threshold }, { metric, ses
   const title = "Suggested threshold";
   if (suggested == null) return figureCard(title, "–", `It is ${threshold} now. A suggestion needs enough labels, both good and bad.`);
   if (suggested === threshold) return figureCard(title, String(suggested), h("span", { class: "is-good" }, "This threshold is in use."));
-  if (session.org_id) return figureCard(title, String(suggested), `It is ${threshold} now. An admin of all organisations can change it.`);
+  if (!session.is_global_admin) return figureCard(title, String(suggested), `It is ${threshold} now. An admin of all organisations can change it.`);
   const output = h("output");
   const apply = async () => {
     await send("PUT", `config/${thresholdKey(metric)}`, { org_id: org }, { value: suggested });

@@ -1,7 +1,8 @@
 // All that surrounds a view: navigation, title, notices and the time of the last update.
 
+import { token } from "../api.js";
 import { fill, h, name } from "../dom.js";
-import { time } from "../format.js";
+import { label, time } from "../format.js";
 import { to } from "../route.js";
 import { VIEWS } from "../views/index.js";
 import { icon } from "./icons.js";
@@ -9,7 +10,7 @@ import { switchTheme } from "./theme.js";
 import { brand, callout, iconButton } from "./widgets.js";
 
 function scoringIsOff(session) {
-  const remedy = session.org_id
+  const remedy = !session.is_global_admin
     ? "An admin of all organisations can turn it on."
     : [h("a", { href: to("settings", { org: null }) }, "Turn it on in Settings"),
       ", unless System shows that it is forced off."];
@@ -36,7 +37,7 @@ export function createFrame({ onSignOut, onRefresh }) {
       h("div", { class: "account" },
         identity,
         iconButton("theme", "Switch between light and dark", switchTheme),
-        iconButton("signOut", "Sign out", onSignOut))),
+        token.get() && iconButton("signOut", "Sign out", onSignOut))),
     h("main", {},
       notice,
       h("div", { class: "page-head" },
@@ -89,7 +90,9 @@ export function createFrame({ onSignOut, onRefresh }) {
 
     setSession(session) {
       fill(identity, name(session.subject),
-        h("small", {}, session.org_id ? name(session.org_id) : "All organisations"));
+        h("small", {}, session.orgs ? name(session.orgs.join(", ")) : "All organisations"),
+        session.role !== "admin" && h("small", {}, label(session.role)));
+      for (const [key, link] of links) link.hidden = key === "review" && session.role === "viewer";
       fill(notice, session.notice);
       fill(warnings, !session.scoring_enabled && scoringIsOff(session));
     },

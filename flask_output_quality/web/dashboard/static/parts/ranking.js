@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { intervalPlot } from "../charts/intervals.js";
 import { h, name } from "../dom.js";
 import { count, percent, shareOf } from "../format.js";
-import { METRICS, METRIC_NAMES, judgedCount } from "../metrics.js";
+import { METRICS, METRIC_NAMES, goodShare, judgedCount, shareBelow } from "../metrics.js";
 import { groupsIn } from "../names.js";
 import { OUTCOMES, checkName } from "../outcomes.js";
 import { groupLabel, reportQuery, to, toWorst } from "../route.js";
@@ -34,7 +34,8 @@ export async function rankingPanel(route, most = Infinity) {
       about: `${GOOD_CALL} Models that chance could swap share a place.`,
       action: isCut && moreLink(to("compare"), `All ${count(models.length)}`),
     },
-    models.length ? goodShares(columns, shown) : note("A model is ranked once it has 10 calls with a known outcome. Try a longer period."));
+    models.length ? goodShares(columns, shown) : note("A model is ranked once it has 10 calls with a known outcome. Try a longer period."),
+    report.warnings.map((warning) => note(warning)));
 }
 
 /** The busiest values of a tag, from a reply of /metrics. One that is clearly behind the best leads to their comparison. */
@@ -64,7 +65,7 @@ function goodShares(firstColumns, groups) {
   const plot = intervalPlot(groups.map((group) => group.good_share_interval));
   return table([
     ...firstColumns,
-    { title: "Good", kind: "number strong", cell: (group) => percent(group.good_share) },
+    { title: "Good", kind: "number strong", cell: (group) => percent(goodShare(group)) },
     { title: "95% interval", heading: plot.axis, kind: "plot", cell: (group) => plot.mark(group.good_share, group.good_share_interval) },
     { title: "Calls", kind: "number wide-only", cell: (group) => count(group.good_share_count) },
     { title: "Main fault", kind: "when wide-only", cell: mainFault },
@@ -76,7 +77,7 @@ function mainFault(group) {
   const faults = [
     ...BAD_OUTCOMES.map((outcome) => [OUTCOMES[outcome].label, group.outcomes[outcome] ?? 0]),
     ...Object.entries(group.checks).map(([check, { failed }]) => [checkName(check), failed]),
-    ...METRIC_NAMES.map((metric) => [METRICS[metric].label, group.share_below[metric] * judgedCount(group, metric)]),
+    ...METRIC_NAMES.map((metric) => [METRICS[metric].label, shareBelow(group, metric) * judgedCount(group, metric)]),
   ];
   const [[title, calls]] = faults.sort(([, a], [, b]) => b - a);
   return calls > 0 && h("small", {}, `${title} ${percent(shareOf(calls, group.calls))}`);

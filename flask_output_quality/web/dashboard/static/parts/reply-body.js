@@ -17,6 +17,7 @@ const WHY_NO_TEXT = {
   not_flagged: () => ["Only the text of flagged replies was kept, and this one was not flagged when it was logged. ",
     keepText("all"), " keeps every reply's."],
   redactor_failed: () => "The app's redactor failed on it, so none of it was kept. The app's log has the cause.",
+  not_allowed: () => "Reading it takes a reviewer's or an admin's token.",
   removed: () => "It was kept, and has since expired or been erased.",
   no_text: () => "Text is kept only for a reply that was scored, or that failed a check.",
 };
@@ -56,7 +57,7 @@ export function textAndEvidence(event, thresholdOf, chosen) {
   const remarks = remarksOn(event, evidence, flags, thresholdOf).map((remark) => note(remark));
   if (event.content) return textAndFindings(event, flags, remarks);
   return [
-    callout("info", "The text is not stored.", WHY_NO_TEXT[event.content_status]?.()),
+    callout("info", event.content_status === "not_allowed" ? "The text is hidden." : "The text is not stored.", WHY_NO_TEXT[event.content_status]?.()),
     panel({ title: "Findings" }, remarks, evidence.length > 0 && places(event, evidence)),
   ];
 }

@@ -3,7 +3,7 @@
 import { sparkline } from "../charts/sparkline.js";
 import { h } from "../dom.js";
 import { dateRange, percent, score } from "../format.js";
-import { METRICS, METRIC_NAMES, average, countedReasons, isUnder, judgedShare, mainReason } from "../metrics.js";
+import { METRICS, METRIC_NAMES, average, countedReasons, isUnder, judgedShare, mainReason, shareBelow } from "../metrics.js";
 import { toWorst } from "../route.js";
 import { badge } from "./widgets.js";
 
@@ -36,7 +36,7 @@ export function scoreCards({ overall, coverage, earlier, points, statuses }) {
         h("footer", {},
           h("span", {}, `Threshold ${threshold}`),
           isLow && badge("bad", "Breached"),
-          canBreach ? h("span", {}, `${percent(overall.share_below[metric])} of replies under`) : cannotTrip()),
+          canBreach ? h("span", {}, `${percent(shareBelow(overall, metric))} of replies under`) : cannotTrip()),
         h("small", { class: "judged" }, judgedShare(overall, metric), reasons && ` (${reasons})`),
       ]);
   }));

@@ -52,6 +52,7 @@ export function explain(error) {
 const REMEDIES = {
   0: "Check your connection and that the app is running.",
   400: "Choose another period or filter, or start again from the overview.",
+  403: "Ask an admin for a token that allows it.",
   404: "Check the link, or start again from the overview.",
   busy: "Try again in a moment.",
   503: "Scored replies wait in the spool until the database is back.",
@@ -59,7 +60,7 @@ const REMEDIES = {
 
 export function failure(error, retry) {
   if (!(error instanceof ApiError)) console.error(error);
-  const isOurRequest = error.status === 400 || error.status === 404;
+  const isOurRequest = [400, 403, 404].includes(error.status);
   const shown = state("This could not be loaded",
     h("p", {}, `${explain(error)} ${REMEDIES[error.code] ?? REMEDIES[error.status] ?? "If it goes on, see the app's log."}`),
     h("div", { class: "row" },

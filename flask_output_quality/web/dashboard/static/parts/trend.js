@@ -5,13 +5,14 @@ import { lineChart } from "../charts/lines.js";
 import { roundTicks, scoreLabels } from "../charts/scales.js";
 import { h, name } from "../dom.js";
 import { counted, score } from "../format.js";
-import { METRICS, METRIC_NAMES, average, isUnder, judgedCount, mainReason } from "../metrics.js";
+import { METRICS, METRIC_NAMES, average, goodShare, isUnder, judgedCount, mainReason } from "../metrics.js";
 import { coloursOf } from "../names.js";
 import { reportQuery, toWorst, windowOf } from "../route.js";
 import { note, swatch } from "./widgets.js";
 
 /** As many as there are colours that can be told apart. */
 const MOST_SERIES = 8;
+const FEWEST_TO_TELL = 10;
 
 /** A reply of /timeseries, without the hours or days that are still to come. */
 export async function timeseries(query) {
@@ -21,13 +22,17 @@ export async function timeseries(query) {
   return { ...report, series: report.series.map((series) => ({ ...series, points: series.points.slice(0, shown) })) };
 }
 
-/** The trends of the busiest groups in a reply of /metrics. The `wanted` and the worst get up to half of the places. */
+/** The trends of a reply of /metrics: the `wanted` groups, the worst on each figure, and then the busiest. */
 export async function trendsOf({ entries, group_by: by }, route, wanted = []) {
+  const worstBy = (groups, figure) => groups.filter((group) => figure(group) != null).sort((a, b) => figure(a) - figure(b));
   const lowest = (group) => Math.min(...METRIC_NAMES.map((metric) => average(group, metric) ?? 1));
-  const under = entries.filter((group) => METRIC_NAMES.some((metric) => isUnder(group, metric)));
+  const under = worstBy(entries.filter((group) => METRIC_NAMES.some((metric) => isUnder(group, metric))), lowest);
+  const telling = entries.filter((group) => group.event_count >= FEWEST_TO_TELL);
+  const figures = [goodShare, ...METRIC_NAMES.map((metric) => (group) => average(group, metric))];
+  const worst = figures.flatMap((figure) => worstBy(telling, figure).slice(0, 1));
   const names = (groups) => groups.map((group) => group.group_value);
-  const troubled = [...new Set([...wanted, ...names(under.sort((a, b) => lowest(a) - lowest(b)))])];
-  const group = [...new Set([...troubled.slice(0, MOST_SERIES / 2), ...names(entries)])].slice(0, MOST_SERIES);
+  const troubled = [...new Set([...wanted.slice(0, 3), ...names(worst), ...names(under), ...wanted])];
+  const group = [...new Set([...troubled.slice(0, MOST_SERIES - 1), ...names(entries)])].slice(0, MOST_SERIES);
   const [report, colourOf] = await Promise.all([
     timeseries({ ...reportQuery(route), group_by: by, group, limit: MOST_SERIES }),
     coloursOf(by, route),

@@ -5,6 +5,7 @@ import { lineChart } from "../charts/lines.js";
 import { roundTicks } from "../charts/scales.js";
 import { code, h, name } from "../dom.js";
 import { amount, compact, count, duration, percent, shareOf } from "../format.js";
+import { goodShare } from "../metrics.js";
 import { groupsIn } from "../names.js";
 import { OUTCOMES, checkFault, checkName } from "../outcomes.js";
 import { groupTable } from "../parts/group-table.js";
@@ -29,7 +30,7 @@ export async function renderCalls({ route, session }) {
   ]);
   if (!report.coverage.calls) return noTraffic(route, report.coverage);
   return [
-    cards(report.overall, session),
+    cards(report.overall),
     note(GOOD_CALL),
     h("div", { class: "columns" }, outcomesPanel(overTime), latencyPanel(overTime)),
     panel(
@@ -38,20 +39,25 @@ export async function renderCalls({ route, session }) {
         about: "Choose a heading to sort by it. A dash means that the figure was not recorded.",
         action: tabs("Group by", groupings(session), by, (key) => here({ by: key, page: null })),
       },
-      groupTable(columns(by, session), groupsIn(report), "good")),
+      groupTable(columns(by, report.overall), groupsIn(report), "good")),
     checksPanel(report),
   ];
 }
 
-function cards(overall, session) {
+function cards(overall) {
   const { good_share_interval: interval, latency_ms: latency, tokens } = overall;
   const spent = `${compact(tokens?.input)} tokens in, ${compact(tokens?.output)} out`;
   return h("div", { class: "cards" },
-    figureCard("Good calls", percent(overall.good_share), interval ? `95% interval: ${interval.map(percent).join(" to ")}` : "Not recorded"),
+    figureCard("Good calls", percent(goodShare(overall)), interval ? `95% interval: ${interval.map(percent).join(" to ")}` : "Not recorded"),
     figureCard("Failed calls", percent(outcomeShare(overall, "failed")),
       `${count(overall.outcomes.failed ?? 0)} of ${count(overall.calls)}`, toCalls({ outcome: "failed" })),
     figureCard("Median latency", duration(latency?.p50), latency?.p95 == null ? "Not recorded" : `95% within ${duration(latency.p95)}`),
-    figureCard("Cost", amount(overall.cost), session.has_prices ? spent : [spent, ". For a cost, set ", code("OUTPUT_QUALITY_PRICES"), "."]));
+    figureCard("Cost", amount(overall.cost), [spent, ". ", whatIsPriced(overall)]));
+}
+
+function whatIsPriced({ priced_calls: priced, calls }) {
+  if (!priced) return ["For a cost, set ", code("OUTPUT_QUALITY_PRICES"), "."];
+  return priced < calls ? `It covers ${count(priced)} of ${count(calls)} calls; the others have no price or no token count.` : "It covers every call.";
 }
 
 function outcomesPanel(overTime) {
@@ -80,7 +86,7 @@ function latencyPanel({ series: [{ points }], interval }) {
     h("div", { class: "legend" }, series.map((line) => h("span", {}, swatch(line.colour), line.name))));
 }
 
-function columns(by, session) {
+function columns(by, overall) {
   const link = (group, changes, content) => h("a", { class: "plain", href: toCalls({ [by]: group.group_value, ...changes }) }, content);
   const figure = (key, title, value, format) =>
     ({ key, title, kind: "number", value, cell: (group) => format(value(group), group), highFirst: key !== "good" });
@@ -91,13 +97,14 @@ function columns(by, session) {
   return [
     { key: "name", title: groupLabel(by), value: (group) => group.group_value, cell: (group) => link(group, {}, name(group.group_value)) },
     figure("calls", "Calls", (group) => group.calls, count),
-    figure("good", "Good", (group) => group.good_share, percent),
+    figure("good", "Good", goodShare, percent),
     ...["failed", "refused", "truncated"].map(ofOutcome),
     figure("checks", "Failed checks", failedChecks, count),
     figure("median", "Median", (group) => group.latency_ms?.p50, duration),
     figure("slow", "95% within", (group) => group.latency_ms?.p95, duration),
     figure("tokens", "Tokens out", (group) => group.tokens?.output, compact),
-    session.has_prices && figure("cost", "Cost", (group) => group.cost, amount),
+    overall.priced_calls > 0 && figure("cost", "Cost", (group) => group.cost, (cost, group) => [amount(cost),
+      cost != null && group.priced_calls < group.calls && h("small", { class: "beneath" }, `${count(group.priced_calls)} priced`)]),
   ].filter(Boolean);
 }
 

@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { histogram } from "../charts/histogram.js";
 import { h, name } from "../dom.js";
 import { count, percent, shareOf } from "../format.js";
-import { METRICS, METRIC_NAMES, average, judgedShare, mainReason, readingNote } from "../metrics.js";
+import { METRICS, METRIC_NAMES, average, goodShare, judgedShare, mainReason, readingNote, shareBelow } from "../metrics.js";
 import { groupsIn } from "../names.js";
 import { groupTable } from "../parts/group-table.js";
 import { rankingPanel } from "../parts/ranking.js";
@@ -54,7 +54,7 @@ function averages(report, groupName) {
     if (average(group, metric) == null) return h("small", {}, group.event_count ? "not judged" : "not scored");
     return worst(group, metric, [
       scoreChip(average(group, metric), group.thresholds[metric]),
-      h("small", { class: "beneath" }, h("span", { class: "wide-only" }, `${percent(group.share_below[metric])} under · `), judgedShare(group, metric)),
+      h("small", { class: "beneath" }, h("span", { class: "wide-only" }, `${percent(shareBelow(group, metric))} under · `), judgedShare(group, metric)),
     ]);
   };
   const figure = (key, title, value, format, highFirst) =>
@@ -70,7 +70,7 @@ function averages(report, groupName) {
     })),
     figure("replies", "Replies", (group) => group.event_count, count, true),
     figure("skipped", "Skipped", (group) => shareOf(group.skipped_count, group.calls), percent, true),
-    figure("good", "Good calls", (group) => group.good_share, percent),
+    figure("good", "Good calls", goodShare, percent),
   ];
   return panel({ title: "Averages", about: "Each score opens its worst replies. Choose a heading to sort by it." },
     groupTable(columns, groupsIn(report), "good"));

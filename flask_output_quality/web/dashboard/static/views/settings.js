@@ -12,7 +12,7 @@ import { here } from "../route.js";
 
 const WORDING = {
   output_scoring_enabled: ["Score replies", "When off, no call is scored or logged."],
-  output_scoring_profile: ["Profile", "Fixed formulas (standard), or models fitted to labelled data (calibrated)."],
+  output_scoring_profile: ["Profile", "Models fitted to labelled data (calibrated), or fixed formulas that flag little (standard)."],
   output_scoring_mode: ["Mode", "Score before the reply leaves (sync), or after it (background)."],
   output_scoring_timeout_ms: ["Time budget in ms", "Past it, the reply is logged as skipped."],
   output_scoring_sample_rate: ["Sample rate", "The share of replies that is scored, from 0 to 1."],
@@ -72,7 +72,7 @@ export async function renderSettings({ route, session, readSession }) {
     ? ["For ", name(org), ". A score under its threshold raises an alert."]
     : "A score under its threshold raises an alert. Choose an organisation above to give it its own.";
   return [
-    session.org_id && callout("info", "Read only.", "Changing a setting takes a token for all organisations."),
+    !session.is_global_admin && callout("info", "Read only.", "Changing a setting takes an admin's token for all organisations."),
     panel({ title: "Thresholds", about }, rows(thresholds)),
     exceptions,
     !route.org && [
@@ -111,7 +111,7 @@ function settingRow(setting, { scope, session, warning, onSaved }) {
     return h("span", { class: "is-good" }, done);
   });
 
-  field.element.disabled = Boolean(session.org_id);
+  field.element.disabled = !session.is_global_admin;
   field.element.addEventListener("input", () => {
     save.classList.toggle("is-idle", !isChanged());
     fill(output);
@@ -124,7 +124,7 @@ function settingRow(setting, { scope, session, warning, onSaved }) {
   adopt(setting);
   return h("form", { class: "setting", "aria-label": `${title} setting`, onsubmit },
     h("div", {}, h("label", { for: setting.key }, title), " ", code(setting.key), h("p", {}, meaning)),
-    h("div", { class: "row tight" }, field.element, !session.org_id && [save, reset], source, warning, output));
+    h("div", { class: "row tight" }, field.element, session.is_global_admin && [save, reset], source, warning, output));
 }
 
 function singleValue(setting) {

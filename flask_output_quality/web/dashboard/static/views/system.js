@@ -16,10 +16,10 @@ const STATUSES = {
 const CHECK_NAMES = { nli: "NLI service", admin_api: "Admin API", prune: "Pruning" };
 
 export async function renderSystem({ route, session }) {
-  if (session.org_id) {
+  if (!session.is_global_admin) {
     return [
       exportPanel(route),
-      callout("info", "Health and the chain concern all organisations.", "Seeing them takes a token for all of them."),
+      callout("info", "Health and the chain concern all organisations.", "Seeing them takes an admin's token for all of them."),
     ];
   }
   return [
@@ -29,7 +29,9 @@ export async function renderSystem({ route, session }) {
 }
 
 function healthPanel({ status, checks }) {
-  return panel({ title: "Health", about: "As the worker that answered sees it.", action: badge(...STATUSES[status]) },
+  const isOff = status === "ok" && checks.some((check) => check.name === "scoring" && check.status === "off");
+  const overall = isOff ? badge("warning", "Scoring is off") : badge(...STATUSES[status]);
+  return panel({ title: "Health", about: "As the worker that answered sees it.", action: overall },
     h("div", { class: "health" }, table([
       { title: "Part", kind: "strong when", cell: (check) => CHECK_NAMES[check.name] ?? label(check.name) },
       { title: "State", cell: (check) => badge(...STATUSES[check.status]) },
