@@ -14,7 +14,6 @@ from flask_jwt_extended.default_callbacks import default_decode_key_callback
 from ..audit.entry import clean_name
 from ..errors import OutputQualityError
 
-ADMIN_ROLE = "quality_admin"
 #: The role that many apps give to each tenant's own admins.
 HOSTS_ADMIN_ROLE = "admin"
 REVIEWER_ROLE = "quality_reviewer"

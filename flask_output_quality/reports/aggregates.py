@@ -9,7 +9,7 @@ from .._util.times import HOUR, floor_to, from_hour, to_hour, to_text, utc_now
 from ..scoring.dimensions import DIMENSIONS
 from ..settings.live import LiveSettings
 from ..storage.database import Database
-from ..storage.selection import Filters, Window
+from ..storage.selection import OTHER_VALUE, Filters, Window
 from ..storage.tallies import TallyQuery, tally
 from ..storage.values import BIN_VALUES, BINS
 from .calls import call_figures
@@ -17,6 +17,8 @@ from .ranking import ranked_models, ranking_warnings
 from .summary import GROUP_COLUMNS, TAG_PREFIX, Summary
 
 OVERALL = "overall"
+#: Of the names that clients can choose, a report lists so many, and the rest as one.
+MAX_GROUPS = 200
 
 
 class Groups(NamedTuple):
@@ -81,7 +83,8 @@ class Reports:
             figures = group.averages() | call_figures(group)
             return {"group_value": name, **figures, "thresholds": self.thresholds(group_by, name)}
 
-        rows = [row(name, group) for name, group in summary.groups().items() if group.calls]
+        groups = summary.groups() if group_by == "org" else summary.busiest(MAX_GROUPS)
+        rows = [row(name, group) for name, group in groups.items() if group.calls]
         overall = summary.overall()
         return {
             # The spec's entries always have averages, so groups that have none stand apart.
@@ -94,11 +97,18 @@ class Reports:
 
     def model_comparison(self, rank_by: str) -> dict[str, Any]:
         summary = self.summarise("model", count_below=True, with_calls=True, with_squares=True)
-        models = ranked_models(summary.groups(), rank_by)
+        groups = summary.busiest(MAX_GROUPS)
+        others = groups.pop(OTHER_VALUE, None)  # which are no model
+        models = ranked_models(groups, rank_by)
+        warnings = ranking_warnings(models)
+        if others:
+            warnings.append(
+                f"There are too many model names: {others.calls:,} calls are not ranked."
+            )
         return {
             "models": models,
             "rank_by": rank_by,
-            "warnings": ranking_warnings(models),
+            "warnings": warnings,
             "coverage": summary.coverage(),
         }
 

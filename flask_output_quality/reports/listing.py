@@ -6,6 +6,7 @@ from ..audit.entry import FAILED, RESPONSE
 from ..scoring.dimensions import DIMENSIONS
 from ..storage.database import Database
 from ..storage.events import EventQuery, count_events
+from ..storage.tag_limits import may_be_counted_as_other
 from ..storage.tallies import has_pruned_day
 from .summary import Summary
 
@@ -14,7 +15,10 @@ def size_of_list(
     database: Database, query: EventQuery, summary: Summary
 ) -> tuple[int, dict[str, int]]:
     """`summary` is of the same window and filters."""
-    if query.outcome or query.failed_check or query.flagged_by:
+    is_narrower = query.outcome or query.failed_check or query.flagged_by
+    if is_narrower or (
+        query.window and may_be_counted_as_other(database, query.window, query.filters)
+    ):
         return count_events(database, query), {}
     kinds = {
         "scored": summary.scored if RESPONSE in query.event_types and not query.skipped else 0,

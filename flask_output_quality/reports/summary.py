@@ -9,6 +9,7 @@ from ..audit.entry import SKIP_REASONS, UNKNOWN
 from ..scoring.checks.names import BUILT_IN_CHECKS
 from ..scoring.dimensions import DIMENSIONS
 from ..storage.schema.log import SCALE
+from ..storage.selection import OTHER_VALUE
 from ..storage.tallies import Tally
 from ..storage.values import CHECK_FAILED, CHECKED, FAILED_VALUE, OUTCOME_VALUES, SKIP_VALUES
 
@@ -48,9 +49,23 @@ class Summary:
         parts = self.split(lambda tally: str(tally.group))
         return dict(sorted(parts.items(), key=lambda part: (-part[1].scored, part[0])))
 
+    def busiest(self, most: int) -> dict[str, "Summary"]:
+        """As `groups`, but those past so many are joined into one."""
+        groups = self.groups()
+        if len(groups) <= most:
+            return groups
+        by_calls = sorted(groups, key=lambda name: -groups[name].calls)
+        named = set(by_calls[:most]) - {OTHER_VALUE}
+        others = Summary.joined(group for name, group in groups.items() if name not in named)
+        return {name: groups[name] for name in groups if name in named} | {
+            OTHER_VALUE: others.overall()
+        }
+
     def by_method(self) -> dict[tuple[object, ...], "Summary"]:
         """Apart by how the calls were scored."""
-        return self.split(lambda t: (t.profile, t.has_context, t.nli, *t.not_judged.items()))
+        return self.split(
+            lambda t: (t.profile, t.version, t.has_context, t.nli, *t.not_judged.items())
+        )
 
     def overall(self) -> "Summary":
         """The same calls with no groups or times, which makes its figures quicker to work out."""
@@ -156,10 +171,17 @@ class Summary:
         return {metric: dict(+reasons) for metric, reasons in counts.items()}
 
     def profiles(self) -> dict[str, int]:
+        return self._scored_by(lambda tally: tally.profile)
+
+    def versions(self) -> dict[str, int]:
+        """Replies from before versions were counted stand under their profile's name."""
+        return self._scored_by(lambda tally: tally.version or tally.profile)
+
+    def _scored_by(self, key: Callable[[Tally], str]) -> dict[str, int]:
         counts: dict[str, int] = {}
         for tally in self.tallies:
             if scored := tally.values.get("scored", 0):
-                counts[tally.profile] = counts.get(tally.profile, 0) + scored
+                counts[key(tally)] = counts.get(key(tally), 0) + scored
         return counts
 
     @property
@@ -177,6 +199,7 @@ class Summary:
             "skipped_by_reason": {reason: count for reason, count in skips.items() if count},
             "not_judged": self.not_judged(),
             "profiles": self.profiles(),
+            "profile_versions": self.versions(),
             "with_context": self.with_context().scored,
             "with_nli": self.with_nli,
         }

@@ -11,6 +11,7 @@ from ..scoring.result import PROFILES
 from ..scoring.scorer import DEFAULT_PROFILE
 from . import kinds
 from .kinds import BOOLEAN, Kind, number, one_of, whole_number
+from .receivers import RECEIVERS, Receiver, check_receivers
 
 MIB = 1024 * 1024
 _SHARE = number(0, 1)
@@ -119,6 +120,7 @@ class Options:
     trusted_origins: tuple[str, ...] = _setting("OUTPUT_QUALITY_TRUSTED_ORIGINS", kinds.URLS, ())
 
     webhook_url: str | None = _setting("OUTPUT_QUALITY_WEBHOOK_URL", kinds.HTTP_URL)
+    webhooks: tuple[Receiver, ...] = _setting("OUTPUT_QUALITY_WEBHOOKS", RECEIVERS, ())
     webhook_secret: str | None = _setting("OUTPUT_QUALITY_WEBHOOK_SECRET", kinds.WEBHOOK_SECRET)
     webhook_format: str = _setting(
         "OUTPUT_QUALITY_WEBHOOK_FORMAT", one_of("standard", "slack"), "standard"
@@ -132,6 +134,7 @@ class Options:
     otel: bool = _setting("OUTPUT_QUALITY_OTEL", BOOLEAN, False)
 
     def __post_init__(self) -> None:
+        check_receivers(self.webhooks, self.tags)
         if self.scoring_processes and self.deberta_url:
             raise SettingError(
                 "OUTPUT_QUALITY_SCORING_PROCESSES cannot be used with the model service:"

@@ -52,7 +52,10 @@ class Terms:
         return self._numbers[text]
 
 
-_text_of_method = lru_cache(1024)(canonical_json)
+@lru_cache(1024)
+def _text_of_method(method: Method) -> str:
+    """With no version it is the text that format 2 stored, and so has the same number."""
+    return canonical_json(method if method.version else method[:-1])
 
 
 @lru_cache(1024)

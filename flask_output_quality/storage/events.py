@@ -38,7 +38,7 @@ class EventQuery:
     matches: int = 0
 
     def conditions(self) -> list[sa.ColumnElement[bool]]:
-        conditions = [_log.event_type.in_(self.event_types), *self.filters.on(audit_log)]
+        conditions = [_log.event_type.in_(self.event_types), *self.filters.on_entries()]
         if self.window:
             conditions.append(self.window.on_log())
         if self.request_id is not None:
@@ -103,7 +103,7 @@ def find_event(
     statement = (
         sa.select(*ENTRY_COLUMNS, content.c.body)
         .outerjoin_from(audit_log, content, content.c.sequence == _log.sequence)
-        .where(_log.event_id == event_id, *filters.on(audit_log))
+        .where(_log.event_id == event_id, *filters.on_entries())
     )
     with database.read() as connection:
         row = connection.execute(statement).first()
@@ -112,7 +112,7 @@ def find_event(
 
 def export_entries(database: Database, window: Window | None, filters: Filters) -> Iterator[Entry]:
     """In chain order, up to the head as it is now. An unreachable database raises at once."""
-    conditions = filters.on(audit_log)
+    conditions = filters.on_entries()
     if window:
         conditions.append(window.on_log())
     with database.read() as connection:

@@ -8,13 +8,16 @@ from functools import lru_cache
 from typing import Any
 
 from .._util.times import to_hour
-from ..audit.entry import CALLS, FAILED, FEEDBACK, LABELLED, canonical_json
+from ..audit.entry import CALLS, FAILED, FEEDBACK, LABELLED, canonical_json, clean_name
 from ..scoring.dimensions import DIMENSIONS, NEED_CONTEXT
 from . import tag_sets
 from .schema.log import COST_SCALE, FACT_NAMES, FAILED_CALL, SCALE
 
 #: `schema/log.py` says what each one means. Those that an entry does not have are None.
 Facts: Any = namedtuple("Facts", FACT_NAMES, defaults=[None] * len(FACT_NAMES))  # type: ignore[misc]
+
+#: Signed into each call since 3. It tells which facts the entry's writer worked out.
+LOG_FORMAT = 3
 
 # Only these skips say something of the call. The others say that we did not look at it.
 _SKIPS_THAT_ARE_RATED = (None, "no_text", "incomplete", FAILED_CALL)
@@ -73,10 +76,13 @@ def facts_of(event_type: str, timestamp: str, metadata: dict[str, Any]) -> Any:
         "skipped": skipped,
         "request_id": quality.get("request_id"),
         "not_judged": _text_of(not_judged),
+        "reported_model": quality.get("reported_model"),
         "tags": tag_sets.id_of(quality.get("reported_tags", {})),
     }
     if not skipped:
         facts |= _of_scores(metadata, not_judged)
+        if "log_format" in quality:
+            facts["version"] = clean_name(quality.get("profile_version"))
     if "outcome" in quality:  # of an entry of format 1, the rest is unknown
         facts |= _of_call(quality, skipped)
     return Facts(**facts)

@@ -12,10 +12,10 @@ from ..errors import DatabaseUnavailable
 from . import migrate
 from .bulk import insert_rows
 from .database import Database, note_appended
-from .facts import facts_of
+from .facts import LOG_FORMAT, facts_of
 from .rollups import Totals
 from .schema.log import FACT_NAMES, audit_log, chain_head, content
-from .tag_limits import TagLimits
+from .tag_limits import NameLimits
 
 PAGE_SIZE = 1000
 ENTRY_COLUMNS = [audit_log.c[name] for name in Entry._fields]
@@ -62,14 +62,14 @@ def append(connection: sa.Connection, keys: KeyRing, batch: Sequence[Pending]) -
     ids = [pending.draft.event_id for pending in batch]
     written = set(connection.scalars(_WRITTEN, {"ids": ids}))
     rows, texts, drafts, totals = [], [], [], Totals()
-    tag_limits = TagLimits(connection)
+    limits = NameLimits(connection, (d for d, _ in batch if d.event_type in CALLS))
     for draft, text in batch:
         if draft.event_id in written:
             continue
         written.add(draft.event_id)
         drafts.append(draft)
         if draft.event_type in CALLS:
-            draft = _completed(draft, text, keys, tag_limits)
+            draft = _completed(draft, text, keys, limits)
         entry = link(draft, head, keys)
         head = Head(entry.sequence, entry.hmac)
         facts = facts_of(draft.event_type, draft.timestamp, draft.extra_metadata)
@@ -79,7 +79,7 @@ def append(connection: sa.Connection, keys: KeyRing, batch: Sequence[Pending]) -
             texts.append((entry.sequence, text))
     insert_rows(connection, audit_log, rows)
     insert_rows(connection, content, texts)
-    tag_limits.store_new_sets()
+    limits.store_new_sets()
     totals.add_to_database(connection)
     signers = key_ids(connection) | {keys.signing_id} if rows else key_ids(connection)
     connection.execute(_SET_HEAD, head._asdict() | {"key_ids": " ".join(sorted(signers))})
@@ -87,13 +87,11 @@ def append(connection: sa.Connection, keys: KeyRing, batch: Sequence[Pending]) -
         note_appended(connection, head.sequence, drafts)
 
 
-def _completed(draft: Draft, text: str | None, keys: KeyRing, tag_limits: TagLimits) -> Draft:
+def _completed(draft: Draft, text: str | None, keys: KeyRing, limits: NameLimits) -> Draft:
     """With what only the writer can know, so that it is signed too."""
-    quality = dict(draft.extra_metadata["quality"])
+    quality = draft.extra_metadata["quality"] | limits.admit(draft) | {"log_format": LOG_FORMAT}
     if text is not None:
         quality["content_digest"] = keys.content_digest(text)
-    if "reported_tags" in quality:
-        quality["reported_tags"] = tag_limits.admit(draft.timestamp, quality["reported_tags"])
     return draft._replace(extra_metadata=draft.extra_metadata | {"quality": quality})
 
 

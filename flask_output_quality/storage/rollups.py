@@ -42,8 +42,11 @@ class Totals:
     ) -> None:
         if facts.hour is None:
             return
+        model_id = facts.reported_model or model_id
         place = (facts.hour, org_id, model_id, provider, facts.tags or tag_sets.EMPTY)
-        method = Method(facts.profile, facts.has_context, facts.nli, facts.not_judged)
+        method = Method(
+            facts.profile, facts.has_context, facts.nli, facts.not_judged, facts.version
+        )
         count_call(self._values[place, method], facts)
 
     def add_to_database(self, connection: sa.Connection) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from .._util.times import to_text
+from ..audit.entry import canonical_json
 from . import tag_sets
 from .schema.log import SCALE, audit_log
 from .values import Method
@@ -74,11 +75,31 @@ class Filters:
         return tags_agree and mine.items() <= theirs.items()
 
     def on(self, log: sa.Table) -> list[sa.ColumnElement[bool]]:
-        return self.on_names(log) + [
+        """The entries that the rollups count under these names."""
+        conditions = replace(self, model_id=None).on_names(log)
+        if self.model_id is not None:
+            is_its_own = (log.c.model_id == self.model_id) & log.c.reported_model.is_(None)
+            is_other = sa.func.coalesce(log.c.reported_model, log.c.model_id) == OTHER_VALUE
+            conditions.append(is_other if self.model_id == OTHER_VALUE else is_its_own)
+        return conditions + [
             log.c[name] == (int(value) if isinstance(value, bool) else value)
             for name, value in self.given().items()
             if name in Method._fields
         ]
+
+    def on_entries(self) -> list[sa.ColumnElement[bool]]:
+        """As `on`, but also the entries that had these names and count under `OTHER_VALUE`."""
+        is_named = self.model_id not in (None, OTHER_VALUE)
+        conditions = replace(self, model_id=None if is_named else self.model_id, tags=None).on(
+            audit_log
+        )
+        if is_named:
+            conditions.append(audit_log.c.model_id == self.model_id)
+        for key, value in self.tags or ():
+            had_it = _mentions(audit_log.c.extra_metadata, canonical_json({key: value})[1:-1])
+            is_other = _has_tag(audit_log, key, OTHER_VALUE)
+            conditions.append(_has_tag(audit_log, key, value) | (is_other & had_it))
+        return conditions
 
     def on_names(self, table: sa.Table) -> list[sa.ColumnElement[bool]]:
         """All but the scoring method, which a rollup has in its cells and not in columns."""

@@ -45,6 +45,8 @@ class Tally(NamedTuple):
     #: By the names of `values.py`. Those that are 0 may be absent.
     values: Mapping[str, int]
     not_judged: Mapping[str, str] = MappingProxyType({})
+    #: The profile's. It is None for calls that were not scored, or logged before format 3.
+    version: str | None = None
 
 
 @dataclass(frozen=True)
@@ -116,8 +118,10 @@ class _Reading:
         self._count_under_thresholds()
         names, totals = self._group_names(), self._totals.items()
         return [
-            Tally(names[group], hour, profile, has_context, nli, values, mapping_in(not_judged))
-            for ((group, hour), (profile, has_context, nli, not_judged)), values in totals
+            Tally(
+                names[group], hour, profile, has_context, nli, values, mapping_in(unjudged), version
+            )
+            for ((group, hour), (profile, has_context, nli, unjudged, version)), values in totals
             if any(values.values())
         ]
 
@@ -130,8 +134,11 @@ class _Reading:
 
     def _slot_columns(self, table: sa.Table) -> list[sa.ColumnElement[Any]]:
         group, hour, hours = self._query.group_column, table.c.hour, self._bucket_hours
+        names = [table.c[group]] if group else []
+        if group == "model_id" and table is audit_log:
+            names.insert(0, _log.reported_model)
         return [
-            (sa.func.coalesce(table.c[group], tag_sets.EMPTY) if group else sa.null()).label("g"),
+            (sa.func.coalesce(*names, tag_sets.EMPTY) if names else sa.null()).label("g"),
             (hour - hour % hours if hours else sa.null()).label("bucket"),
         ]
 

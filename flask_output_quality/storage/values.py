@@ -58,6 +58,7 @@ class Method(NamedTuple):
     nli: int
     #: As in the log's column.
     not_judged: str | None
+    version: str | None = None
 
 
 Values = defaultdict[str, int]

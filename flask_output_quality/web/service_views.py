@@ -31,7 +31,7 @@ def session(call: Call) -> dict[str, Any]:
         "scoring_enabled": runtime.is_on,
         "profile": runtime.settings.current.profile,
         "store_content": runtime.options.store_content,
-        "has_webhook": bool(runtime.options.webhook_url),
+        "has_webhook": bool(runtime.options.webhook_url or runtime.options.webhooks),
         "notice": runtime.options.dashboard_notice,
         **vocabulary(runtime.options, runtime.hooks.checks),
     }

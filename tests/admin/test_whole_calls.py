@@ -109,7 +109,7 @@ def test_the_figures_of_whole_calls_equal_a_recount(on_each_database):
 
 
 def test_a_tag_with_many_values_cannot_blow_up_the_rollups(make_gateway, monkeypatch):
-    monkeypatch.setattr(tag_limits, "MAX_VALUES_OF_A_KEY", 3)
+    monkeypatch.setattr(tag_limits, "MAX_NAMES", 3)
     monkeypatch.setattr(tag_limits, "MAX_COMBINATIONS", 6)
     gateway, at = make_gateway(**TAGS), utc_now()
     for number in range(40):

@@ -121,9 +121,10 @@ def test_a_tap_on_a_tooltips_row_opens_that_models_replies(alike, visit):
     names = chart.locator(".tooltip-row .name")
     expect(names).to_have_count(8)
     assert all(name.evaluate(END_IS_SEEN) for name in names.all())
+    model = names.nth(5).get_attribute("title")
     names.nth(5).tap()
-    expect(tab.rows.first).to_contain_text(ALIKE[5])
-    assert tab.query["model"] == ALIKE[5]
+    expect(tab.rows.first).to_contain_text(model)
+    assert tab.query["model"] == model
 
 
 def test_a_model_keeps_its_colour_under_any_filter(alike, visit):
@@ -140,6 +141,9 @@ def test_a_model_keeps_its_colour_under_any_filter(alike, visit):
     tab.choose("Organisation", "even")
     filtered = colours()
     assert len(set(filtered.values())) == 8
-    assert len(unfiltered.items() & filtered.items()) == 4
-    tab.open(f"?model={ALIKE[15]}")
-    assert colours() == {ALIKE[15]: filtered[ALIKE[15]]}
+    assert (
+        len(unfiltered.items() & filtered.items()) == len(unfiltered.keys() & filtered.keys()) > 2
+    )
+    last = max(filtered)
+    tab.open(f"?model={last}")
+    assert colours() == {last: filtered[last]}

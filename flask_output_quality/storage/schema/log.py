@@ -41,6 +41,10 @@ _FACTS: list[Column[Any]] = [
     Column("about", WORD),
     Column("about_metric", WORD),
     Column("about_good", sa.SmallInteger),
+    # The profile's version, for a scored reply since format 3.
+    Column("version", NAME),
+    # Where the call is not counted under its `model_id`; see `tag_limits.py`.
+    Column("reported_model", NAME),
 ]
 FACT_NAMES = tuple(column.name for column in _FACTS)
 _IS_VERDICT = sa.text("about IS NOT NULL")

@@ -60,6 +60,7 @@ COVERAGE = schema(
     skipped=count(),
     skipped_by_reason=map_of(count()),
     profiles=map_of(count()),
+    profile_versions=map_of(count()),
     with_context=count(),
     with_nli=count(),
 )

@@ -25,6 +25,6 @@ export const svg = (tag, attributes = {}, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 /** A name from the log, isolated so that right-to-left marks in it cannot reorder its neighbours. */
-export const name = (text) => h("bdi", { class: "name", title: text }, text);
+export const name = (text, shown = text) => h("bdi", { class: "name", title: text }, shown);
 
 export const code = (text) => h("code", {}, text);

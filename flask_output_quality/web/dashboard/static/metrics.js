@@ -71,10 +71,11 @@ export function readingNote({ overall, coverage }) {
 }
 
 /** A change of method must not be taken for one of quality. */
-function mixture({ profiles, scored, with_nli: withNli }) {
+function mixture({ profiles, profile_versions: versions, scored, with_nli: withNli }) {
   if (Object.keys(profiles).length > 1) {
     return "Both profiles scored in this period, so a change may be one of method.";
   }
+  if (Object.keys(versions).length > 1) return "The scorer changed in this period, so a change may be one of method.";
   return withNli && withNli < scored ? `NLI took part in ${percent(withNli / scored)} of the scores.` : "";
 }
 

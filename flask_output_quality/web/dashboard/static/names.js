@@ -45,21 +45,16 @@ function colourAt(place) {
   return `oklch(${0.56 + (place % 3) * 0.09} 0.13 ${50 + ((place * 137.5) % 290)})`;
 }
 
-/** For where names cannot wrap. A long name loses what it shares with another, not what tells it apart. */
+/** A long name loses only what it shares with all that begin as it does, so no difference is cut. */
 export function shortNames(names) {
   const sorted = names.toSorted().map((name) => Array.from(name));
-  const short = sorted.map((letters, index) => {
-    if (letters.length <= SHORT_LENGTH) return letters.join("");
-    const shared = Math.max(...[sorted[index - 1], sorted[index + 1]].map((other) => sharedStart(letters, other)));
-    const tailLength = SHORT_LENGTH - HEAD_LENGTH - 1;
-    const from = Math.min(shared - HEAD_LENGTH, letters.length - tailLength);
-    if (from <= HEAD_LENGTH) return letters.join("");
-    return [...letters.slice(0, HEAD_LENGTH), "…", ...letters.slice(from)].join("");
-  });
-  const uses = Map.groupBy(short, (name) => name);
-  return new Map(sorted.map((letters, index) => {
-    const whole = letters.join("");
-    return [whole, uses.get(short[index]).length > 1 ? whole : short[index]];
+  const families = Map.groupBy(sorted, (letters) => letters.slice(0, HEAD_LENGTH).join(""));
+  return new Map([...families].flatMap(([head, family]) => {
+    const shared = family.length > 1 ? sharedStart(family[0], family.at(-1)) : 0;
+    const longest = Math.max(...family.map((letters) => letters.length));
+    const from = Math.min(shared - HEAD_LENGTH, longest - (SHORT_LENGTH - HEAD_LENGTH - 1));
+    const shorten = (letters) => (from > HEAD_LENGTH + 1 ? `${head}…${letters.slice(from).join("")}` : letters.join(""));
+    return family.map((letters) => [letters.join(""), shorten(letters)]);
   }));
 }
 

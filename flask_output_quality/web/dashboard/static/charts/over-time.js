@@ -2,6 +2,7 @@
 
 import { h, name } from "../dom.js";
 import { time, timeRange } from "../format.js";
+import { shortNames } from "../names.js";
 
 const LABEL_WIDTH = 62;
 
@@ -20,8 +21,9 @@ export function timeLabels({ points, interval }, area) {
 }
 
 /** Each row has a `series`, a `text`, a `link` and perhaps a `detail`. */
-export function timeTooltip({ points, interval }, column, rows, picked) {
+export function timeTooltip({ points, interval, series: all }, column, rows, picked) {
   const point = points[column];
+  const short = shortNames(all.map((series) => series.name));
   const until = Math.min(new Date(point.to), Date.now());
   return [
     h("b", {}, interval === "day" ? time(point.start, "weekday") : `${time(point.start)} UTC`),
@@ -29,7 +31,7 @@ export function timeTooltip({ points, interval }, column, rows, picked) {
     rows.map(({ series, text, detail, link }) =>
       h("a", { class: ["tooltip-row", series === picked?.series && "is-picked"], href: link, tabindex: -1 },
         h("i", { class: "swatch", style: { "--colour": series.colour } }),
-        name(series.name),
+        name(series.name, short.get(series.name)),
         h("small", {}, detail), h("span", {}, text))),
     h("small", {}, picked ? "Click to see these replies" : "No replies"),
   ];
