@@ -6,14 +6,14 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from .._util.spreadsheet import text_cell
+from .._util.spreadsheet import json_cell, text_cell
 from ..scoring.dimensions import DIMENSIONS
 from .entry import Entry
 from .export import read_metadata
 
 _NAMES = ("sequence", "event_id", "event_type", "timestamp", "org_id", "model_id", "provider")
 _SCORES = (*(f"{name}_score" for name in DIMENSIONS), "deberta_used", "scoring_latency_ms")
-_CHAIN = ("extra_metadata", "key_id", "prev_hmac", "hmac")
+_CHAIN = ("key_id", "prev_hmac", "hmac")
 _CALL = ("outcome", "latency_ms", "tags", "failed_checks", "not_judged")
 
 #: Gives, from an entry's metadata, the reason for each score that was not judged.
@@ -21,7 +21,7 @@ NotJudged = Callable[[dict[str, Any]], dict[str, str]]
 
 
 def csv_lines(entries: Iterable[Entry], not_judged_in: NotJudged) -> Iterator[str]:
-    yield _line(*_NAMES, *_SCORES, "scoring_skipped", *_CHAIN, *_CALL)
+    yield _line(*_NAMES, *_SCORES, "scoring_skipped", "extra_metadata", *_CHAIN, *_CALL)
     for entry in entries:
         metadata = read_metadata(entry)
         scores, quality = metadata.get("output_scores", {}), metadata.get("quality", {})
@@ -31,6 +31,7 @@ def csv_lines(entries: Iterable[Entry], not_judged_in: NotJudged) -> Iterator[st
             *(getattr(entry, column) for column in _NAMES),
             *(None if column in fillers else scores.get(column) for column in _SCORES),
             metadata.get("scoring_skipped"),
+            json_cell(str(entry.extra_metadata)),
             *(getattr(entry, column) for column in _CHAIN),
             quality.get("outcome"),
             quality.get("latency_ms"),
@@ -48,7 +49,7 @@ def _line(*values: object) -> str:
 
 def _cell(value: object) -> object:
     if isinstance(value, dict | list):
-        value = json.dumps(value, ensure_ascii=False) if value else ""
+        value = json_cell(json.dumps(value, ensure_ascii=False)) if value else ""
     if isinstance(value, str):
         return text_cell(value.encode(errors="replace").decode())  # no lone surrogate
     return value

@@ -40,6 +40,10 @@ class Columns:
             raise BadRow(f"{self.name('response')!r} is empty, so there is nothing to score")
         context, question = self._text(fields, "context"), self._text(fields, "question")
         prompt = self._text(fields, "prompt", required=context is None and question is None)
+        if self.name("prompt") and not any(
+            map(str.strip, filter(None, (response, prompt, context, question)))
+        ):
+            raise BadRow("the row has neither a prompt nor a reply. If it holds totals, remove it")
         # The question and the context together stand for a prompt that was not kept.
         return Texts(prompt or question or "", response, context or None, question or None)
 

@@ -37,12 +37,12 @@ def write_csv(rows: Iterator[Row], out: TextIO, delimiter: str) -> None:
             break
     columns = [name for row in opening for name in _their_fields(row)]
     writer = csv.writer(out, delimiter=delimiter)
-    writer.writerow(map(text_cell, [*columns, *_OUR_COLUMNS, "other_fields"]))
+    writer.writerow(_cell(name, delimiter) for name in [*columns, *_OUR_COLUMNS, "other_fields"])
     for row in chain(opening, rows):
         theirs, ours = _their_fields(row), _our_fields(row)
         values = [theirs.pop(name, None) for name in columns]
         values += [ours.get(name) for name in _OUR_COLUMNS]
-        writer.writerow(map(_cell, [*values, theirs or None]))
+        writer.writerow(_cell(value, delimiter) for value in [*values, theirs or None])
 
 
 def _their_fields(row: Row) -> dict[str, Any]:
@@ -54,10 +54,12 @@ def _our_fields(row: Row) -> dict[str, Any]:
     if row.scores is None:
         return {"scoring_error": row.problem}
     results = {name: getattr(row.scores, name) for name in _RESULTS}
+    results |= {f"{name}_score": None for name in row.scores.not_judged}
     return results | {"evidence": [asdict(item) for item in row.scores.evidence]}
 
 
-def _cell(value: object) -> str:
+def _cell(value: object, delimiter: str) -> str:
     if isinstance(value, str):
-        return text_cell(value)
-    return "" if value is None else json.dumps(value, ensure_ascii=False)
+        return text_cell(value, delimiter)
+    text = "" if value is None else json.dumps(value, ensure_ascii=False)
+    return text_cell(text, delimiter) if isinstance(value, list | dict) else text

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
 
+from .._util.spreadsheet import original_text
+
 HEADER_SEARCH_LINES = 50
 MAX_CELL_CHARS = 64 * 2**20
 DELIMITERS = ",;\t|"
@@ -20,6 +22,10 @@ ENCODING_HELP = (
     "(cp1252 for Excel's plain CSV, utf-16 for its Unicode Text)"
 )
 
+_TOTALS_LABEL = re.compile(
+    r"(grand|sub|zwischen|gesamt|sous)?(total[es]?|totaal|sum(me|ma|a)?|gesamt|ergebnis|average"
+    r"|mean|count|razem|итого?|всего|合[计計]|总计|総計|합계)(général|general|geral)?"
+)
 _NEXT_VALUE = re.compile(r"[^\s,\ufeff]")
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 # Python writes NaN for a missing value.
@@ -121,12 +127,17 @@ def _csv_records(lines: Iterator[_Line], anchor: str) -> Iterator[Record]:
     names = _distinct(header)
     header_keys = [column_key(name) for name in header]
     anchor_index = header_keys.index(column_key(anchor))
+    is_our_output = "scoring_error" in header
     recovering = False
     for number, cells in _rows(lines, delimiter):
         if cells is None:
             recovering = True
             problem = 'a quote is unclosed or stray. Inside a quoted cell, write " as ""'
-        elif not any(cell.strip() for cell in cells) or _repeats(cells, header_keys, anchor_index):
+        elif (
+            not any(cell.strip() for cell in cells)
+            or _repeats(cells, header_keys, anchor_index)
+            or _is_totals_row(cells)
+        ):
             continue
         elif any(_UNDECODED.search(cell) for cell in cells):
             problem = f"the row {ENCODING_HELP}"
@@ -141,7 +152,7 @@ def _csv_records(lines: Iterator[_Line], anchor: str) -> Iterator[Record]:
             )
         else:
             recovering = False
-            padded = chain(cells, [""] * len(names))
+            padded = chain(map(original_text, cells) if is_our_output else cells, [""] * len(names))
             named = zip(header, names, padded, strict=False)
             yield Record(number, {name: cell for title, name, cell in named if title or cell})
             continue
@@ -189,6 +200,13 @@ def _repeats(cells: list[str], header_keys: list[str], anchor_index: int) -> boo
         and len(cells[anchor_index]) < 200
         and [column_key(cell[:200]) for cell in cells] == header_keys
     )
+
+
+def _is_totals_row(cells: list[str]) -> bool:
+    """Such a label, and beside it nothing but figures."""
+    label, *others = filter(str.strip, cells)
+    is_labelled = len(label) < 40 and _TOTALS_LABEL.fullmatch(column_key(label))
+    return bool(is_labelled) and not any(re.search(r"[^\W\d_eE]", cell) for cell in others)
 
 
 def _rows(lines: Iterator[_Line], delimiter: str) -> Iterator[tuple[int, list[str] | None]]:

@@ -95,7 +95,6 @@ class Options:
     max_pending: int = _setting("OUTPUT_QUALITY_MAX_PENDING", whole_number(1, 100_000), 256)
     max_pending_bytes: int = _setting("OUTPUT_QUALITY_MAX_PENDING_BYTES", _BYTES, 256 * MIB)
     scoring_threads: int = _setting("OUTPUT_QUALITY_SCORING_THREADS", whole_number(1, 256), 8)
-    scoring_processes: int = _setting("OUTPUT_QUALITY_SCORING_PROCESSES", whole_number(0, 64), 0)
 
     database_uri: str | None = _setting("OUTPUT_QUALITY_DATABASE_URI", kinds.DATABASE_URL)
     bind_key: str | None = _setting("OUTPUT_QUALITY_BIND_KEY", kinds.TEXT)
@@ -135,16 +134,6 @@ class Options:
 
     def __post_init__(self) -> None:
         check_receivers(self.webhooks, self.tags)
-        if self.scoring_processes and self.deberta_url:
-            raise SettingError(
-                "OUTPUT_QUALITY_SCORING_PROCESSES cannot be used with the model service:"
-                " unset it or DLP_DEBERTA_VALIDATOR_URL"
-            )
-        if self.scoring_processes > self.scoring_threads:
-            raise SettingError(
-                "OUTPUT_QUALITY_SCORING_PROCESSES must not be more than"
-                " OUTPUT_QUALITY_SCORING_THREADS, since a thread waits for each"
-            )
         if self.webhook_url and not self.webhook_secret and self.webhook_format == "standard":
             raise SettingError(
                 "OUTPUT_QUALITY_WEBHOOK_URL needs OUTPUT_QUALITY_WEBHOOK_SECRET to sign with:"

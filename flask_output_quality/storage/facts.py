@@ -38,7 +38,7 @@ def not_judged_in(metadata: dict[str, Any]) -> dict[str, str]:
 
 def scores_in(metadata: dict[str, Any]) -> dict[str, float]:
     """By dimension. An entry that is older than a dimension has no score for it."""
-    stored = metadata.get("output_scores", {}) | metadata["quality"].get("more_scores", {})
+    stored = metadata.get("output_scores", {})
     return {
         metric: stored[f"{metric}_score"] for metric in DIMENSIONS if f"{metric}_score" in stored
     }

@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import random
 import statistics
 from collections import Counter, defaultdict
@@ -213,3 +214,12 @@ def test_a_filler_stands_in_output_scores_alone(on_each_database):
     assert 'average_score{metric="hallucination"' not in gateway.call("/quality/prometheus").text
     worst = gateway.get("/quality/events", order="worst", metric="groundedness", has_context=False)
     assert (worst["total"], worst["events"]) == (0, [])
+
+
+def test_an_exported_cell_stays_text_when_the_file_is_split_on_semicolons(gateway):
+    gateway.log(model="m;=1+1", tags={"note": "a; @SUM(A1)"})
+    exported = gateway.call("/audit/export", format="csv").text
+    for row in csv.reader(io.StringIO(exported), delimiter=";"):
+        assert not [cell for cell in row if cell.lstrip().startswith(("=", "@"))]
+    (row,) = csv.DictReader(io.StringIO(exported))
+    assert json.loads(row["extra_metadata"]) == gateway.entries()[0]["extra_metadata"]

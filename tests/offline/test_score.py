@@ -26,7 +26,7 @@ def table(header=("prompt", "response"), rows=ROWS, **dialect):
 
 
 def expected(*texts, profile="calibrated"):
-    return OutputScorer(profile).score(*texts).by_dimension()
+    return dict.fromkeys(DIMENSIONS) | OutputScorer(profile).score(*texts).judged()
 
 
 def scores(row):
@@ -131,7 +131,7 @@ def test_replies_alone_are_scored_only_when_asked(score):
         ("a.jsonl", b'{"prompt": "caf\xe9", "response": "b"}', "--encoding"),
         ("a.csv", b'a,"never closed', "quote is unclosed"),
         ("a.csv", b"a,one, two", "has 2 cells and this row, starting 'a', has 3"),
-        ("a.csv", b"Total", "has 1"),
+        ("a.csv", b"Draft", "has 1"),
         ("a.csv", b"caf\xe9,b", "--encoding"),
     ],
     ids=lambda value: str(value)[:30],
@@ -244,3 +244,27 @@ def test_the_nli_service_is_used_and_a_broken_one_stops_the_run(score):
         result = score(table(), "--deberta-url", service.url)
     assert (result.exit_code, result.stdout) == (1, "")
     assert "HTTP 500" in result.stderr
+
+
+def test_a_score_that_was_not_judged_is_left_empty(score):
+    (row,) = printed(score(table(rows=[("Write a poem about rain.", "Grey clouds weep softly.")])))
+    assert (row["groundedness_score"], "groundedness" in row["not_judged"]) == (None, True)
+
+
+@pytest.mark.parametrize("totals", ["Total,,21", "Grand total:,2,", ',Summe,"1.021,5"', "TOTAL"])
+def test_a_totals_row_is_no_reply(score, totals):
+    rows = [(*row, 10) for row in (*ROWS, ("Total", "It comes to 21."))]
+    result = score(table(("prompt", "response", "tokens"), rows) + totals)
+    assert (result.exit_code, len(printed(result))) == (0, 3)
+
+
+@pytest.mark.parametrize("delimiter", [",", ";"])
+def test_no_cell_becomes_a_formula_wherever_the_file_is_split(score, tmp_path, delimiter):
+    reply = 'Use this;=1+1, or "that";"@SUM(A1),+2\t=3\n- a list\n=4'
+    out = tmp_path / "out.csv"
+    score(table(rows=[("=A1", reply)]), "-o", out, "--delimiter", delimiter)
+    for split_at in ",;\t":
+        for row in csv.reader(io.StringIO(out.read_text("utf-8-sig")), delimiter=split_at):
+            assert not [cell for cell in row if cell.lstrip().startswith(tuple("=+-@"))]
+    (again,) = printed(score(out.read_bytes()))
+    assert (again["prompt"], again["response"]) == ("=A1", reply)

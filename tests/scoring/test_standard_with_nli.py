@@ -2,6 +2,7 @@
 
 import pytest
 
+from flask_output_quality import Sample
 from flask_output_quality._util.deadline import Deadline
 from flask_output_quality.scoring import OutputScorer
 from tests.support.nli_stand_in import CONTRADICTED, NliStandIn
@@ -38,12 +39,12 @@ def test_both_texts_are_cut_to_2000_characters(service):
 
 
 def test_the_heuristic_result_is_handed_over_before_the_call(service):
-    calls_before, seen = len(service.pairs), []
-    OutputScorer("standard", deberta_url=service.url).score(
-        PROMPT, RESPONSE, on_heuristic=lambda early: seen.append((early, len(service.pairs)))
-    )
-    [(early, calls)] = seen
-    assert (early.groundedness_score, early.deberta_used, calls) == (HEURISTIC, False, calls_before)
+    calls_before = len(service.pairs)
+    scorer = OutputScorer("standard", deberta_url=service.url)
+    early, refine = scorer.score_locally(Sample(PROMPT, RESPONSE, PROMPT))
+    assert (early.groundedness_score, early.deberta_used) == (HEURISTIC, False)
+    assert len(service.pairs) == calls_before
+    assert refine().deberta_used
 
 
 def test_no_call_is_made_when_own_scorers_replace_what_it_would_change(service):
