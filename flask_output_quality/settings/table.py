@@ -107,6 +107,7 @@ class Options:
     store_content: str = _setting(
         "OUTPUT_QUALITY_STORE_CONTENT", one_of("none", "flagged", "all"), "none"
     )
+    store_sample: float = _setting("OUTPUT_QUALITY_STORE_SAMPLE", _SHARE, 0.0)
     retention_days: int | None = _setting("OUTPUT_QUALITY_RETENTION_DAYS", _DAYS)
     content_retention_days: int = _setting("OUTPUT_QUALITY_CONTENT_RETENTION_DAYS", _DAYS, 30)
 

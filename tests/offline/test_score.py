@@ -258,11 +258,11 @@ def test_a_totals_row_is_no_reply(score, totals):
     assert (result.exit_code, len(printed(result))) == (0, 3)
 
 
-@pytest.mark.parametrize("delimiter", [",", ";"])
-def test_no_cell_becomes_a_formula_wherever_the_file_is_split(score, tmp_path, delimiter):
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv"])
+def test_no_cell_becomes_a_formula_wherever_the_file_is_split(score, tmp_path, name):
     reply = 'Use this;=1+1, or "that";"@SUM(A1),+2\t=3\n- a list\n=4'
-    out = tmp_path / "out.csv"
-    score(table(rows=[("=A1", reply)]), "-o", out, "--delimiter", delimiter)
+    out = tmp_path / name
+    score(table(rows=[("=A1", reply)]), "-o", out)
     for split_at in ",;\t":
         for row in csv.reader(io.StringIO(out.read_text("utf-8-sig")), delimiter=split_at):
             assert not [cell for cell in row if cell.lstrip().startswith(tuple("=+-@"))]

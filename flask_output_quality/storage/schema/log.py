@@ -119,6 +119,8 @@ review_draws = Table(
     Column("window_end", MOMENT, nullable=False),
     Column("filters", JSON_TEXT, nullable=False),
     Column("was_labelled", sa.SmallInteger, nullable=False),
+    Column("reviewer", NAME),
+    Column("skipped_by", NAME),
 )
 
 pruned_days = Table(
