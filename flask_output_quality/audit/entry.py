@@ -87,6 +87,17 @@ class Draft(NamedTuple):
         return cls(new_event_id(), event_type, timestamp, org_id, None, None, details)
 
 
+def note_of_loss(event_id: str, details: dict[str, Any], occasion: str = "") -> Draft:
+    """Its id follows from the lost entry's, so that no retry or other worker writes it again."""
+    try:
+        id_bytes = ULID.from_str(event_id.removeprefix("evt_")).bytes
+    except ValueError:  # a garbled id
+        id_bytes = bytes(6) + ascii(event_id).encode()
+    digest = hashlib.sha256(id_bytes + occasion.encode()).digest()
+    note_id = ULID.from_bytes(id_bytes[:6] + digest[:10])
+    return Draft.note(ENTRIES_LOST, details)._replace(event_id=f"evt_{note_id}")
+
+
 class Entry(NamedTuple):
     """An entry of the chain. `extra_metadata` is the JSON text as signed and stored."""
 

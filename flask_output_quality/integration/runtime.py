@@ -52,7 +52,7 @@ class Runtime:
         self.pipeline = Pipeline(
             Judge(self.scorers, self.settings),
             EntryMaker(options, self.settings, self.keys, self.shield, lambda: hooks.redactor),
-            Recorder(app, options.otel, self.shield, lambda batch: self.services.spool.put(batch)),
+            Recorder(app, options.otel, self.shield, lambda batch: self.services.put(batch)),
         )
         self.admission = Admission()
         self.service_probe = ServiceProbe(nli) if (nli := self.scorers.nli) else None

@@ -2,7 +2,8 @@
 
 import atexit
 import os
-from collections.abc import Collection
+import time
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from flask import Flask
@@ -15,17 +16,26 @@ from ..settings.live import LiveSettings
 from ..settings.table import Options
 from ..storage import retention
 from ..storage.database import Database
+from ..storage.log import Pending
+from ..storage.receipts import Receipts
 from ..storage.spool import Spool
 from ..storage.state_folder import StateFolder
+from ..storage.watchdog import STALLED_AFTER
 from ..workers.reporter import Reporter, ScoringBacklog
+from ..workers.rollbacks import RollbackWatch
 from ..workers.scheduler import ScheduledJob, Scheduler
 from ..workers.settings_reader import SettingsReader
 from ..workers.writer import Writer
 from ..workers.writer_thread import WriterThread
+from . import short_lived
 from .alerting import Alerting
 from .settings_editor import SettingsEditor
 
 _JOB_PATIENCE = 60.0
+_LOOK_PATIENCE = 0.5
+# A server's worker must be gone soon, and another follows it. Any other process may be the last.
+_SERVERS_EXIT_PATIENCE = 3.0
+_EXIT_PATIENCE = 10.0
 
 
 class Services:
@@ -50,8 +60,11 @@ class Services:
         self.settings_reader = SettingsReader(database, settings, folder, shield)
         self.settings_editor = SettingsEditor(database, keys, own_checks, self._setting_changed)
         self.alerting = Alerting(app, database, keys, options, settings, shield, self._catch_up)
+        receipts = Receipts(folder.receipts(database.identity))
+        self.rollbacks = RollbackWatch(receipts, self.spool, database, keys, shield)
+        check_responses = self.alerting.monitor.check_responses
         self.writer = Writer(
-            self.spool, database, keys, shield, self.alerting.monitor.check_responses
+            self.spool, database, keys, shield, check_responses, self.rollbacks.forget_all
         )
         self.writer_thread = WriterThread(self.writer, self.spool, shield)
         self.reporter = Reporter(folder, self.spool, self.writer, scoring_backlog, shield)
@@ -67,20 +80,35 @@ class Services:
                 )
             )
         self.scheduler = Scheduler(jobs, database, shield)
+        self._shield = shield
         self._started = Lazy(self._start_threads, per_process=True)
+        self._serves = Lazy(lambda: True, per_process=True)
+        self._has_logged = False
+        self._tasks = short_lived.Tasks(app, self._wait_for_task)
 
     def start(self, serving: bool = False) -> None:
         """Starts this process's threads, if need be. Only a process that serves runs jobs."""
         self._started.get()
         if serving:
+            self._serves.get()
             self.scheduler.start()
+
+    def put(self, batch: Sequence[Pending]) -> bool:
+        if not self._serves.peek():
+            self._has_logged = True
+            self._tasks.logged()
+        return self.spool.put(batch)
 
     def flush(self, timeout: float, stop_on_failure: bool = False) -> None:
         self.start()
-        self.writer_thread.flush(timeout, stop_on_failure)
+        give_up = time.monotonic() + timeout
+        self.rollbacks.look_now(min(timeout / 2, _LOOK_PATIENCE))
+        self.writer_thread.flush(give_up - time.monotonic(), stop_on_failure)
 
     def close(self) -> None:
         self.scheduler.stop()
+        self._finish_writing()
+        self.rollbacks.stop()
         self.writer_thread.stop()
         self.settings_reader.stop()
         self.alerting.stop()
@@ -93,10 +121,25 @@ class Services:
     def _start_threads(self) -> bool:
         self.settings_reader.start()
         self.writer_thread.start()
+        self.rollbacks.start()
         self.alerting.start()
         self.reporter.start()
         atexit.register(self.close)
+        short_lived.when_child_ends(self._finish_writing)
         return True
+
+    def _finish_writing(self, **_: object) -> None:
+        is_patient = self._has_logged and not self._serves.peek()
+        with self._shield("closing"):
+            self.rollbacks.look_now(_LOOK_PATIENCE)
+            patience = _EXIT_PATIENCE if is_patient else _SERVERS_EXIT_PATIENCE
+            self.writer_thread.finish(patience, while_it_advances=is_patient)
+
+    def _wait_for_task(self) -> None:
+        """A database that is known to be in trouble slows no task."""
+        if self.writer.longest_wait() < STALLED_AFTER:
+            with self._shield("ending a task"):
+                self.writer_thread.finish(0 if self.writer.failure else _EXIT_PATIENCE)
 
     def _catch_up(self) -> None:
         self.start()

@@ -10,10 +10,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
+from filelock import FileLock
+
 from .._util.background import Lazy, disconnect_before_fork
 from .._util.shield import Shield
 from .spool_file import LOCK_PATIENCE, SUFFIXES, Row, SpoolFile, is_damage, is_read_only, loss_note
-from .sqlite_locks import file_lock
 
 #: What a full or broken disk raises.
 SPOOL_FAILURES = (sqlite3.Error, OSError)
@@ -172,7 +173,5 @@ class SpoolKeeper:
     def _alone(self) -> Iterator[None]:
         """No two workers make, open or move the files at once."""
         self._make_folder()
-        with file_lock(self._path.with_suffix(".opening"), LOCK_PATIENCE) as is_ours:
-            if not is_ours:
-                raise TimeoutError("another worker is stuck opening the spool")
+        with FileLock(self._path.with_suffix(".open")).acquire(LOCK_PATIENCE, poll_interval=0.002):
             yield

@@ -37,6 +37,9 @@ class StateFolder:
     def spool(self, database_identity: str) -> Path:
         return self.path / f"spool-{database_identity}.sqlite3"
 
+    def receipts(self, database_identity: str) -> Path:
+        return self.path / f"receipts-{database_identity}.db"
+
     def restore(self) -> None:
         """Makes the folder, and puts our key back, if they are missing. Raises `OSError`."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,16 +1,13 @@
 """Moves entries from the spool to the database, in batches and exactly once."""
 
-import hashlib
 import logging
 import time
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from typing import Any
 
-from ulid import ULID
+from filelock import BaseFileLock, FileLock, Timeout
 
 from .._util.shield import Shield
-from ..audit.entry import ENTRIES_LOST, Draft
+from ..audit.entry import Draft, note_of_loss
 from ..audit.keys import KeyRing
 from ..errors import DatabaseUnavailable
 from ..storage import log
@@ -20,7 +17,6 @@ from ..storage.log_ends import log_span
 from ..storage.spool import ENTRIES_LOST_EVENT, Spool, Spooled
 from ..storage.spool_file import BATCH_ENTRIES
 from ..storage.spool_keeper import SPOOL_FAILURES
-from ..storage.sqlite_locks import file_lock
 from ..storage.watchdog import DatabaseSilent
 
 # Nothing in SQLite gives way to gevent, so a long backlog would otherwise freeze the worker.
@@ -37,12 +33,14 @@ class Writer:
         keys: KeyRing,
         shield: Shield,
         on_written: Callable[[Sequence[Draft]], None] = lambda drafts: None,
+        on_new_log: Callable[[], None] = lambda: None,
     ) -> None:
         self._spool = spool
         self._database = database
         self._keys = keys
         self._shield = shield
         self._on_written = on_written
+        self._on_new_log = on_new_log
         #: When and why this process last failed to write; None after a success.
         self.failure: tuple[float, str] | None = None
 
@@ -77,14 +75,16 @@ class Writer:
         return self._database.vanished_log is not None
 
     def erase_spooled_text(self, org_id: str) -> int:
-        with self._turn(patience=60) as is_ours:
-            if not is_ours:
-                raise DatabaseUnavailable("a worker is stuck writing a batch; nothing was erased")
-            return self._spool.erase_content(org_id)
+        try:
+            with self._turn(patience=60):
+                return self._spool.erase_content(org_id)
+        except Timeout:
+            message = "a worker is stuck writing a batch; nothing was erased"
+            raise DatabaseUnavailable(message) from None
 
-    def _turn(self, patience: float) -> AbstractContextManager[bool]:
-        """Gives whether it was had; if so, no other worker of this host has a batch on its way."""
-        return file_lock(self._spool.path.with_suffix(".lock"), patience)
+    def _turn(self, patience: float) -> BaseFileLock:
+        """While it is held, no other worker of this host has a batch on its way."""
+        return FileLock(self._spool.path.with_suffix(".turn"), patience)
 
     def _note_vanished_log(self) -> None:
         old = self._database.vanished_log
@@ -93,8 +93,11 @@ class Writer:
                 is_another_log = log_span(connection).first_event_id != old.first_event_id
                 if is_another_log:
                     details = {"count": old.entries, "reason": "log_deleted"}
-                    log.append_note(connection, self._keys, _note_on(old.first_event_id, details))
+                    log.append_note(
+                        connection, self._keys, note_of_loss(old.first_event_id, details)
+                    )
             if is_another_log:
+                self._on_new_log()
                 self._shield.count(ENTRIES_LOST_EVENT, old.entries)
                 message = "The audit log's file was deleted, and a new log begun. Entries lost: %d."
                 self._shield.log_rarely("log deleted", logging.ERROR, message, old.entries)
@@ -105,13 +108,13 @@ class Writer:
         if not self._spool.newest_id():
             self.failure = None  # another worker may have written what this one could not
             return bool(self._spool.note_losses())
-        with self._turn(patience=0) as is_ours:
-            if not is_ours:
-                return False
-            batch = self._spool.next_batch()
-            if batch:
-                self._write_or_split(batch)
-                self.failure = None
+        try:
+            with self._turn(patience=0):
+                if batch := self._spool.next_batch():
+                    self._write_or_split(batch)
+                    self.failure = None
+        except Timeout:
+            return False
         # A short batch means that the spool was empty: waiting lets the next one fill up.
         was_full = len(batch) == BATCH_ENTRIES or any(item.pending.content for item in batch)
         return was_full or bool(self._spool.note_losses())
@@ -147,7 +150,7 @@ class Writer:
             # Only a database that takes the note has refused this entry in particular.
             event_id = item.pending.draft.event_id
             details = {"count": 1, "reason": "refused", "refused_event_id": event_id}
-            self._append([Pending(_note_on(event_id, details))])
+            self._append([Pending(note_of_loss(event_id, details))])
             self._spool.set_aside(item)
             self._shield.log_rarely(
                 "refused",
@@ -161,13 +164,3 @@ class Writer:
     def _append(self, batch: Sequence[Pending]) -> None:
         with self._database.write() as connection:
             log.append(connection, self._keys, batch)
-
-
-def _note_on(event_id: str, details: dict[str, Any]) -> Draft:
-    """Its id follows from the entry's, so that no retry or other worker writes it again."""
-    try:
-        id_bytes = ULID.from_str(event_id.removeprefix("evt_")).bytes
-    except ValueError:  # a garbled id
-        id_bytes = bytes(6) + ascii(event_id).encode()
-    note_id = ULID.from_bytes(id_bytes[:6] + hashlib.sha256(id_bytes).digest()[:10])
-    return Draft.note(ENTRIES_LOST, details)._replace(event_id=f"evt_{note_id}")

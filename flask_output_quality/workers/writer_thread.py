@@ -1,16 +1,16 @@
 """The thread that runs the writer, and waiting for it."""
 
+import logging
 import time
-from contextlib import suppress
 
 from .._util.background import Lazy, Ticker
+from .._util.plural import entries
 from .._util.shield import Shield, log
 from ..errors import FlushTimeout
 from ..storage.spool import Spool
 from .writer import Writer
 
 WRITE_INTERVAL = 0.25
-_EXIT_PATIENCE = 3.0
 
 
 class WriterThread:
@@ -33,7 +33,7 @@ class WriterThread:
         for _ in range(2):
             newest = self._spool.newest_id()
             while self._spool.holds_up_to(newest) or self._writer.has_a_note_to_write():
-                failed_at, why = self._writer.failure or (0.0, "the writer is behind")
+                failed_at, why = self._why_waiting()
                 if time.monotonic() - began > timeout or (stop_on_failure and failed_at > began):
                     raise FlushTimeout(f"entries are still in the spool: {why}")
                 if failed_at < time.monotonic() - WRITE_INTERVAL or failed_at < began:
@@ -42,14 +42,34 @@ class WriterThread:
             if not self._spool.note_losses():
                 return
 
-    def stop(self) -> None:
-        """What the database does not take within a few seconds stays in the spool."""
+    def finish(self, patience: float, while_it_advances: bool = False) -> None:
+        """Before the process ends: writes what it can, and says how much it leaves."""
         if not self._thread.peek():
             return
-        with self._shield("closing"), suppress(FlushTimeout):
-            self.flush(_EXIT_PATIENCE, stop_on_failure=True)
+        while True:
+            waiting = self._spool.status().waiting
+            try:
+                self.flush(patience, stop_on_failure=True)
+                return
+            except FlushTimeout:
+                left = self._spool.status().waiting
+            if not (while_it_advances and left < waiting):
+                break
+        if left:
+            self._shield.log_rarely(
+                "left in the spool",
+                logging.WARNING,
+                "This process leaves %s in the spool (%s). The next process that uses %s"
+                " writes them, so keep that folder.",
+                *(entries(left), self._why_waiting()[1], self._spool.path.parent),
+            )
+
+    def stop(self) -> None:
         if thread := self._thread.take():
             thread.stop()
-        self._spool.tidy()
-        if held := self._spool.in_memory()[0]:
-            log.error("Neither the spool nor the database works. Audit entries lost: %d.", held)
+            self._spool.tidy()
+            if held := self._spool.in_memory()[0]:
+                log.error("Neither the spool nor the database works. Audit entries lost: %d.", held)
+
+    def _why_waiting(self) -> tuple[float, str]:
+        return self._writer.failure or (0.0, "the writer is behind")

@@ -104,6 +104,26 @@ class PostgreSQL(DatabaseServer):
         return [self._programs / "postgres", *options.split(), *self._options]
 
 
+class Replica(PostgreSQL):
+    """A standby that has what its primary has now, and gets nothing more."""
+
+    def __init__(self, primary):
+        super().__init__()
+        self._primary = primary
+
+    def set_up_command(self):
+        options = f"-D data -h 127.0.0.1 -p {self._primary.port} -U postgres -c fast --no-sync"
+        return [self._programs / "pg_basebackup", *options.split()]
+
+    def start(self):
+        (self.folder / "data/standby.signal").touch()
+        super().start()
+
+    def promote(self):
+        with self._admin.connect() as connection:
+            assert connection.exec_driver_sql("SELECT pg_promote()").scalar()
+
+
 class MariaDB(DatabaseServer):
     account = first_database = "mysql"
     stop_signal = signal.SIGKILL

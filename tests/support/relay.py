@@ -27,6 +27,10 @@ class Relay:
         self._listener.shutdown(socket.SHUT_RDWR)
         self._listener.close()
 
+    def point_at(self, port):
+        """For new connections."""
+        self._target = ("127.0.0.1", port)
+
     def stall(self):
         self._flowing.clear()
 

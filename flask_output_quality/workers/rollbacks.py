@@ -1,0 +1,129 @@
+"""Makes up for a database that has gone back in time, as after a failover to a lagging replica."""
+
+import logging
+import math
+import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from filelock import FileLock
+
+from .._util.background import Lazy, Ticker
+from .._util.shield import Shield, log
+from ..audit.entry import CALLS, ENTRIES_LOST, FEEDBACK, LABELLED, Draft, note_of_loss
+from ..audit.keys import KeyRing
+from ..storage.database import DATABASE_FAILURES, Database
+from ..storage.log import Pending, append_note, lock_head
+from ..storage.receipts import Receipt, Receipts, missing
+from ..storage.spool import Spool
+from ..storage.spool_keeper import SPOOL_FAILURES
+from ..storage.watchdog import BATCH, working_for
+
+LOOK_INTERVAL = 1.0
+#: For health: how many entries were written again, and how many could not be.
+WRITTEN_AGAIN, ROLLED_BACK = "written_again", "rolled_back"
+# Any other entry records a change to another table, which has been undone with it.
+_STAND_ALONE = (*CALLS, FEEDBACK, LABELLED, ENTRIES_LOST)
+_QUICK_LOOK = 0.3
+_RESTORING_PATIENCE = 60.0
+
+
+class RollbackWatch:
+    """Each host answers for what it has committed itself."""
+
+    def __init__(
+        self, receipts: Receipts, spool: Spool, database: Database, keys: KeyRing, shield: Shield
+    ) -> None:
+        self._receipts = receipts
+        self._spool = spool
+        self._database = database
+        self._keys = keys
+        self._shield = shield
+        self._began = self._last_finished_began = self._tidied_at = -math.inf
+        self._thread = Lazy(
+            lambda: Ticker("rollbacks", LOOK_INTERVAL, self._look, shield), per_process=True
+        )
+        database.on_appended = self._keep_receipt
+
+    def start(self) -> None:
+        self._thread.get()
+
+    def stop(self) -> None:
+        if thread := self._thread.take():
+            thread.stop()
+
+    def look_now(self, patience: float) -> None:
+        """Waits for a look that begins after this call, unless an earlier one is stuck."""
+        asked, thread = time.monotonic(), self._thread.peek()
+        if thread is None or self._last_finished_began < self._began < asked - _QUICK_LOOK:
+            return
+        thread.wake()
+        while self._last_finished_began < asked and time.monotonic() < asked + patience:
+            time.sleep(0.001)
+
+    def forget_all(self) -> None:
+        with suppress(*SPOOL_FAILURES):
+            self._receipts.forget(self._receipts.all())
+
+    def _keep_receipt(self, last_sequence: int, drafts: Sequence[Draft]) -> None:
+        try:
+            self._receipts.add(last_sequence, drafts)
+        except SPOOL_FAILURES as error:
+            message = "%s cannot be written (%s), so a failover could lose entries unseen."
+            self._shield.log_rarely("receipts", logging.ERROR, message, self._receipts.path, error)
+
+    def _look(self) -> None:
+        began = self._began = time.monotonic()
+        try:
+            # The writer and health report an outage.
+            with suppress(*DATABASE_FAILURES, *SPOOL_FAILURES), working_for(BATCH):
+                if latest := self._receipts.latest():
+                    self._check(latest)
+        finally:
+            self._last_finished_began = began
+
+    def _check(self, latest: Sequence[Receipt]) -> None:
+        with self._database.read() as connection:
+            is_whole = not missing(connection, latest)
+        if not is_whole:
+            with FileLock(self._receipts.path.with_suffix(".restoring"), _RESTORING_PATIENCE):
+                self._restore()
+        elif not latest[0].is_confirmed or time.monotonic() - self._tidied_at > 60:
+            self._receipts.confirm(latest)
+            self._tidied_at = time.monotonic()
+
+    def _restore(self) -> None:
+        """Each step can be repeated: the log ignores an entry, or the note, that it has."""
+        receipts = self._receipts.all()
+        # As a writer, since a replica that is only being read may yet catch up.
+        with self._database.write() as connection:
+            lock_head(connection)
+            gone = missing(connection, receipts)
+            if not gone or self._database.vanished_log:  # the writer notes a deleted file
+                return
+            details = self._account_for(gone)
+            if gone[0] == receipts[0] and gone[0].id > 1:  # the older receipts have been dropped
+                details["count_is_minimum"] = True
+            occasion = f"rolled back from {gone[-1].sequence}"
+            append_note(connection, self._keys, note_of_loss(gone[-1].event_id, details, occasion))
+        for receipt in gone:
+            drafts = self._receipts.copy_of(receipt)
+            if again := [Pending(draft) for draft in drafts if draft.event_type in _STAND_ALONE]:
+                self._spool.put(again)
+        self._receipts.forget(gone)
+        self._shield.count(WRITTEN_AGAIN, details["written_again"])
+        self._shield.count(ROLLED_BACK, details["count"])
+        log.error(
+            "The audit database has gone back to an earlier state, as after a failover. Entries of"
+            " this host that are written again: %d. Lost: %d. Changes to make again: %s.",
+            *(details["written_again"], details["count"], details.get("undone", "none")),
+        )
+
+    def _account_for(self, gone: Sequence[Receipt]) -> dict[str, Any]:
+        types = Counter(d.event_type for receipt in gone for d in self._receipts.copy_of(receipt))
+        again = sum(types.pop(event_type, 0) for event_type in _STAND_ALONE)
+        lost = sum(receipt.entries for receipt in gone) - again
+        details: dict[str, Any] = {"count": lost, "reason": ROLLED_BACK, "written_again": again}
+        return details | ({"undone": dict(types)} if types else {})
