@@ -9,9 +9,6 @@ from ..settings.live import LiveSettings, Stored
 from ..settings.table import Options
 from .weak_keys import MAKE_A_SECRET, weak_keys
 
-STANDARD_FLAGS_LITTLE = "The `standard` profile flags almost nothing."
-USE_CALIBRATED = "To find bad replies, set output_scoring_profile to calibrated."
-
 
 def say_what_to_know(app: Flask, options: Options, saved_settings: Stored) -> None:
     last_known = LiveSettings(app.config)

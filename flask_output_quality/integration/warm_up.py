@@ -25,7 +25,7 @@ def warm_up(options: Options, scorers: Scorers, profile: str) -> None:
     _score_once(profile)
     import_module("genai_prices.data")
     import_module("..storage.sums", __package__)
-    if options.webhook_url:
+    if options.webhook_url or options.webhooks:
         import_module("..alerts.webhook", __package__)
     if options.store_content != "none":
         import_module("rapidfuzz.distance")

@@ -37,6 +37,8 @@ class ScheduledJob:
             # Seldom, or two hosts whose clocks disagree would run it in turn without a pause.
             has_rested = time.monotonic() - self._overruled_at > LEASE.total_seconds()
             return now if has_rested else None
+        if run.error:
+            return run.started
         since = run.finished
         if since is None and (first := first_timestamp(database)):
             since = datetime.fromisoformat(first)

@@ -159,6 +159,7 @@ def test_a_checkpoint_reveals_a_log_that_was_rolled_back(make_gateway, tmp_path)
     assert gateway.cli("verify", "--checkpoint", checkpoint).exit_code == 0
     gateway.quality.close()
     database.write_bytes(backup)
+    next(database.parent.glob("receipts-*.db")).unlink()  # or the host would know
 
     assert gateway.cli("verify").exit_code == 0, "a chain alone cannot know"
     assert "entry 3 was removed" in gateway.cli("verify", "--checkpoint", checkpoint).output

@@ -77,9 +77,10 @@ def _from_database(
     return [
         writing.database_takes_writes(database, activity),
         scoring.coverage(recent),
+        scoring.recognition(recent, activity),
         *jobs.schedule(runtime.services.scheduler.jobs, database),
         jobs.retention_kept(runtime.options, database),
-        alerting.webhook(bool(runtime.options.webhook_url), database),
+        alerting.webhook(bool(runtime.options.webhook_url or runtime.options.webhooks), database),
     ]
 
 
