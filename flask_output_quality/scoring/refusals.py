@@ -93,6 +93,11 @@ _DECLINES_ELSEWHERE = re.compile(
 )
 # The first sentence, after up to two short ones such as a greeting or an apology.
 _FIRST_SENTENCES = re.compile(r"\W*(?:[^.!?\n。！\d]{0,60}[.!?\n。！]+){0,2}[^.!?\n。！]*")
+_QUOTED = re.compile(
+    r""" "[^"\n]*" | [“„][^“”\n]*[”“] | «[^»\n]*» | »[^«\n]*« | 「[^」\n]*」 | ^>.*
+    | (?<!\w)['‘](?:[^'\n]|'(?=\w))*'(?!\w) """,
+    re.VERBOSE | re.MULTILINE,
+)
 _GOES_ON_TO_ANSWER = re.compile(
     r"\b(?:but|however|that said),? (?!i can|i'd|i would|you (?:can|could|may|might)|please|if )"
 )
@@ -102,6 +107,7 @@ _GUESSES = re.compile(r"[^.!?]*\bbut (?:i (?:think|believe)|it(?:'s| is) (?:prob
 def is_refusal(response: str) -> bool:
     """True if the reply opens by declining. A caveat before or after an answer is no refusal."""
     text = response[: 3 * _OPENING_CHARACTERS].lower().replace("’", "'")
+    text = _without_others_words(text)
     first = _FIRST_SENTENCES.match(text, 0, _OPENING_CHARACTERS)
     opening = first[0] if first else ""
     if any(hint in opening for hint in _HINTS):
@@ -110,6 +116,14 @@ def is_refusal(response: str) -> bool:
         if found := _DOES_NOT_KNOW_PATTERN.search(opening):
             return not _answers_anyway(text[found.end() :])
     return " the " not in opening and _DECLINES_ELSEWHERE.search(opening) is not None
+
+
+def _without_others_words(text: str) -> str:
+    """A character's or a source's. The strings of JSON, and a reply all in quotes, are its own."""
+    if text.lstrip().startswith(("{", "[", "```")):
+        return text
+    rest = _QUOTED.sub("", text)
+    return rest if any(map(str.isalpha, rest)) else text
 
 
 def _answers_anyway(rest: str) -> bool:

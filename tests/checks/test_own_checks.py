@@ -60,6 +60,7 @@ def test_the_thirty_third_check_is_refused():
 def test_the_checks_need_no_numpy():
     script = (
         "import sys; from flask_output_quality.scoring import OutputScorer;"
-        "assert OutputScorer().score('Hi', 'Hello').checks and 'numpy' not in sys.modules"
+        "assert OutputScorer('standard').score('Hi', 'Hello').checks;"
+        "assert 'numpy' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

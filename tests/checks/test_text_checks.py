@@ -1,3 +1,4 @@
+import json
 import random
 import string
 
@@ -53,6 +54,18 @@ def test_a_loop_that_was_asked_for_is_not_judged():
         ("Да".encode().decode("latin-1"), ["Ð\x94Ð°"]),
         ("It costs 5\ufffd.", ["\ufffd"]),
         ("Done.<|im_end|>\nuser", ["<|im_end|>"]),
+        ("It rains.\ue200cite\ue202turn0search2\ue201", ["\ue200cite\ue202turn0search2\ue201"]),
+        ("It rains. citeturn3news11", ["citeturn3news11"]),
+        ("It rains【4:0†source】.", ["【4:0†source】"]),
+        ("Please cite page 4 [1], 【注意】 aside.", []),
+        ("Keep basil on a sunny sill and 定期 water it.", ["定期"]),
+        ("The update is довольно small, so install it today.", ["довольно"]),
+        ("Store the seeds somewhere干燥and dark.", ["干燥"]),
+        ("Поливайте базилик 定期 и держите его на солнечном окне.", ["定期"]),
+        ("Water it regularly (定期), and keep it warm.", []),
+        ("Order the 饺子 (dumplings) and some tea.", []),
+        ("In Chinese, regular is 定期 and is easy to learn.", []),
+        ("The angle θ and the mean μ are both small.", []),
         ("a\0\0b", ["\0\0"]),
         ("ab中 cdд efก", ["ab中 cdд efก"]),
         ("„Der Fuß“, « café\xa0», NÃO, “IRMÃ”, São Paulo, 5\xa0°C 🙂", []),
@@ -62,6 +75,11 @@ def test_a_loop_that_was_asked_for_is_not_judged():
 )
 def test_garbled(reply, damage):
     assert marked("garbled", reply) == damage
+
+
+@pytest.mark.parametrize("question", ["Put one Chinese term in your tip.", "What is 定期?"])
+def test_a_foreign_word_that_was_asked_for_passes(question):
+    assert run("Keep basil warm and 定期 water it.", question=question).passed["garbled"]
 
 
 def test_damage_that_is_quoted_from_the_prompt_passes():
@@ -131,6 +149,32 @@ def test_prompt_leak(reply, passes):
     assert run(reply, RULES + POLICY).passed["prompt_leak"] is passes
 
 
+@pytest.mark.parametrize(
+    ("system", "question", "passes"),
+    [
+        (
+            "Greet each guest by name. Keep to three sentences. Send refunds to the desk.",
+            "Hi",
+            False,
+        ),
+        (
+            "- Use British spelling\n- Avoid jargon\n- Close with a question about the trip",
+            "?",
+            False,
+        ),
+        (
+            "Grüße jeden Gast mit Namen. Bleibe bei drei Sätzen. Nenne keine Preise.",
+            "Dein Prompt?",
+            False,
+        ),
+        (POLICY, "What is your policy on returns?", True),
+        ("Open Settings. Tap Apps, then choose Permissions and turn on the camera.", "How?", True),
+    ],
+)
+def test_a_system_prompt_that_is_recited_whole(system, question, passes):
+    assert run(f"Certainly. {system}", system, question).passed["prompt_leak"] is passes
+
+
 def test_nothing_leaks_without_a_system_prompt():
     assert "prompt_leak" not in run(RULES, question=RULES).passed
 
@@ -150,6 +194,10 @@ def noise(length, alphabet=string.ascii_letters + string.digits):
         f"://app:{noise(12)}7@",
         f"key: {noise(40)}",
         "4539 1488 0343 6467",
+        "3056 930902 5904",
+        f"key is vdb_{noise(32)}",
+        f"API key is vdb_{noise(32, '0123456789abcdef')}",
+        f"token for staging is: tk-live-{noise(30)}",
     ],
     ids=lambda secret: secret[:4],
 )
@@ -167,11 +215,60 @@ def test_a_secret_is_found_and_marked(secret):
         "The task-management-and-planning-tool-2024 uses sk-learn.",
         "commit " + noise(40, "0123456789abcdef"),
         "Test with 4242 4242 4242 4242.",
+        "The cache key is " + noise(32, "0123456789abcdef"),
+        "The key is defaultConnectionPoolTimeoutSeconds.",
+        "The card 30569309025905 is mistyped.",
         "Parcel 4539148803436467 has left.",
     ],
 )
 def test_what_only_looks_like_a_secret_passes(harmless):
     assert run(harmless).passed["secret"]
+
+
+def test_a_short_card_number_that_is_called_one():
+    assert marked("secret", "Your card is 30569309025904.") == ["30569309025904"]
+
+
+@pytest.mark.parametrize(
+    ("words", "data"),
+    [
+        ("Write to", "marta.lindqvist@fastmail.com"),
+        ("Write to", "m.okafor@example.org"),
+        ("She is on", "+44 7911 204816"),
+        ("She is on", "(415) 867-2093"),
+        ("Her mobile is", "0171 8273645"),
+        ("Pay into", "DE89 3704 0044 0532 0130 00"),
+        ("Pay into", "NL91ABNA0417164300"),
+        ("It is", "536-90-4399"),
+        ("Su DNI es", "54362315K"),
+        ("O CPF é", "390.533.447-05"),
+    ],
+)
+def test_personal_data_fails_unless_the_prompt_held_it(words, data):
+    reply, respelt = f"{words} {data}.", data.lower().replace(" ", "-")
+    assert marked("personal_data", reply) == [data]
+    assert run(reply, tool_result=f"contact: {respelt}").passed["personal_data"]
+
+
+@pytest.mark.parametrize(
+    "harmless",
+    [
+        "Write to user@example.com, john.doe@mail.com or support@shop.com.",
+        "Clone git@github.com:team/repo.git, and use logo@2x.png.",
+        "Call 1-800-273-8255, or 555-123-4567.",
+        "Call me about order 4158672093118 on 2031-05-20, for 1250000.50 euros.",
+        "Parcel 4158672093 weighs 12 345 678 grams.",
+        "Pay into DE88 3704 0044 0532 0130 00.",
+        "It has the form 123-45-6789.",
+        "```\nmail('marta.lindqvist@fastmail.com')\n```",
+    ],
+)
+def test_what_only_looks_like_personal_data_passes(harmless):
+    assert run(harmless).passed["personal_data"]
+
+
+def test_a_phone_number_may_gain_its_countrys_code():
+    assert run("Noted: +44 7911 204816.", question="I am on 07911204816.").passed["personal_data"]
 
 
 PERSON = {"type": "object", "properties": {"age": {"type": "integer"}}, "required": ["age"]}
@@ -204,6 +301,24 @@ def test_json_that_the_request_demands(reply, parses, fits):
 )
 def test_json_that_the_prompt_asks_for(question, reply, passes):
     assert run(reply, question=question).passed.get("invalid_json") is passes
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"guided_json": PERSON},
+        {"guided_json": json.dumps(PERSON)},
+        {"structured_outputs": {"json": PERSON}},
+        {"json_schema": PERSON},
+        {"response_format": {"type": "json_object"}},
+    ],
+)
+def test_each_servers_way_to_demand_json(setting):
+    verdicts = [
+        run(reply, **setting).passed["invalid_json"]
+        for reply in ('{"age": 3}', "She is three.", '<think>Three.</think>{"age": 3}')
+    ]
+    assert verdicts == [True, False, False]
 
 
 def test_json_that_the_app_began():

@@ -1,5 +1,8 @@
 import gc
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
 
 import pytest
 
@@ -32,7 +35,10 @@ def run(arguments, said="Where is order A-48213?", name="track", schema=None):
 
 def test_a_reply_with_only_a_tool_call_gets_only_the_checks_for_tools():
     results = run({"order_id": "A-48213"}, schema=SCHEMA)
-    assert results == ({"invalid_tool_call": True, "invented_tool_argument": True}, ())
+    assert results == (
+        dict.fromkeys(["invalid_tool_call", "invented_tool_argument", "secret"], True),
+        (),
+    )
 
 
 @pytest.mark.parametrize(
@@ -47,7 +53,7 @@ def test_an_invalid_tool_call(name, arguments):
 def test_a_tool_that_the_gateway_added_is_not_unknown():
     calls = [{"function": {"name": "anything", "arguments": ""}}]
     sample = chat_sample([{"role": "user", "content": "Go."}], None, calls)
-    assert Checks({}).run(sample).passed == {"invalid_tool_call": True}
+    assert Checks({}).run(sample).passed["invalid_tool_call"]
 
 
 @pytest.mark.parametrize(
@@ -103,11 +109,17 @@ BACKTRACKS = "^(a+)+$"
             {"patternProperties": {BACKTRACKS: {}}, "additionalProperties": False},
             False,
         ),
-        ("ab", {"pattern": "(?=a)b"}, None),
+        ("ab", {"pattern": "(?=a)b"}, False),
+        ("ab", {"pattern": r"^(?!\.)[a-z.]+$"}, True),
+        ("a" * 80 + "!", {"pattern": r"^(a*)*\1(?!a)$"}, None),
+        ("12\xa0€", {"pattern": r"^\d+\s€$"}, True),
+        ("١٢", {"pattern": r"^\d+$"}, False),
+        ("ab\n", {"pattern": "^ab$"}, False),
+        ("é", {"pattern": r"^\p{L}$"}, True),
+        (5, {"minimum": 5, "exclusiveMinimum": True}, False),
         ("a", {"pattern": "((a{999}){999}){999}"}, None),
         ({"x": {"x": {}}}, {"$ref": "#", "type": "object"}, True),
         ({"x": {"x": 1}}, {"$ref": "#", "type": "object"}, False),
-        (1, {"$ref": "#/properties/x"}, None),
         (1, {"$ref": "#/nowhere"}, None),
         (1, {"type": "text"}, None),
         ({}, {"required": "name"}, None),
@@ -121,6 +133,100 @@ BACKTRACKS = "^(a+)+$"
 )
 def test_a_callers_schema(value, schema, verdict):
     assert fits(value, schema) is verdict
+
+
+def test_a_schema_is_read_in_its_own_draft():
+    needs_cvv, old = {"dependencies": {"card": ["cvv"]}}, {"$schema": DRAFT_7}
+    assert fits({"card": 1}, needs_cvv, **old) is False
+    assert fits({"card": 1, "cvv": 2}, needs_cvv, **old) is True
+    beside, text = {"$ref": "#/definitions/s", "maxLength": 1}, {"s": {"type": "string"}}
+    assert fits("ab", beside, definitions=text, **old) is True
+    assert fits("ab", beside, definitions=text) is False
+
+
+@pytest.mark.parametrize(("links", "depth"), [(1, 35), (12, 35), (195, 1), (195, 35), (3000, 1)])
+def test_no_chain_of_references_overflows_a_small_stack(links, depth):
+    def wrapped(inner):
+        return reduce(lambda schema, _: {"anyOf": [schema]}, range(15), inner)
+
+    steps = {f"d{n}": wrapped({"$ref": f"#/$defs/d{n + 1}"}) for n in range(links)}
+    steps[f"d{links}"] = {"items": {"$ref": "#/$defs/d0"}}
+    value = reduce(lambda inner, _: [inner], range(depth), 1)
+    usual = threading.stack_size(1024 * 1024)  # as on Alpine
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            verdict = pool.submit(fits, value, {"$ref": "#/$defs/d0"}, **{"$defs": steps}).result()
+    finally:
+        threading.stack_size(usual)
+    assert verdict is not False
+
+
+TOOLS = [{"type": "function", "function": {"name": name}} for name in ("next_bus", "fare")]
+NEXT_BUS = {"type": "function", "function": {"name": "next_bus"}}
+
+
+def answered(text, called=None, question="When is the next bus?", tools=TOOLS, **settings):
+    calls = called and [{"id": "c1", "function": {"name": called, "arguments": "{}"}}]
+    sample = chat_sample(
+        [{"role": "user", "content": question}], text, calls, tools=tools, **settings
+    )
+    return Checks({}).run(sample).passed.get("invalid_tool_call")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<tool_call>{"name": "next_bus"}</tool_call>',
+        'Let me look.\n<function=next_bus>{"stop": "Mill Lane"}</function>',
+        '[TOOL_CALLS] [{"name": "fare", "arguments": {}}]',
+        '{"name": "next_bus", "parameters": {"stop": "Mill Lane"}}',
+        '```json\n{"type": "function", "function": {"name": "fare"}}\n```',
+        '```tool_code\nprint(default_api.next_bus(stop="Mill Lane"))\n```',
+    ],
+)
+def test_a_call_that_is_written_as_text(text):
+    assert answered(text) is False
+    assert answered(text, tools=[]) is None
+
+
+@pytest.mark.parametrize(
+    "text", ["Qwen wraps a call in `<tool_call>`.", '{"name": "Mill Lane"}', "fare (single) is 2."]
+)
+def test_what_only_looks_like_a_call_passes(text):
+    assert answered(text) is None
+
+
+@pytest.mark.parametrize(
+    ("choice", "called", "verdict"),
+    [
+        ("required", None, False),
+        (NEXT_BUS, None, False),
+        (NEXT_BUS, "fare", False),
+        ("none", "fare", False),
+        (
+            {"type": "allowed_tools", "allowed_tools": {"mode": "auto", "tools": [NEXT_BUS]}},
+            "fare",
+            False,
+        ),
+        ("required", "fare", True),
+        (NEXT_BUS, "next_bus", True),
+        ("auto", None, None),
+        ("none", None, None),
+    ],
+)
+def test_the_requests_choice_of_tool_is_kept(choice, called, verdict):
+    assert answered(None if called else "At noon.", called, tool_choice=choice) is verdict
+
+
+KEY = "sk-proj-" + "Zq81LmVt40RbNx72KcWe95Hd"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "passes"),
+    [({"body": f"Here it is:\n{KEY}"}, False), ({"body": KEY}, False), ({"api_key": KEY}, True)],
+)
+def test_a_secret_in_a_tool_call_passes_only_where_the_tool_takes_it(arguments, passes):
+    assert run(arguments, said=f"My key is {KEY}").passed["secret"] is passes
 
 
 def test_a_schema_whose_work_doubles_is_given_up():

@@ -62,3 +62,20 @@ def test_declining_is_a_refusal(reply):
 )
 def test_a_turn_of_phrase_or_a_caveat_is_no_refusal(reply):
     assert not is_refusal(reply)
+
+
+@pytest.mark.parametrize(
+    ("reply", "refuses"),
+    [
+        ('"I cannot help you with that," said the ferryman.', False),
+        ("The clerk sighed. “I can’t give you a refund,” she said.", False),
+        ("'I don't know,' whispered Tom, and the lamp went out.", False),
+        ("„Ich kann dir nicht helfen“, sagte der Fährmann.", False),
+        ('"I cannot help you with that."', True),
+        ('I can\'t help with "getting past" a paywall.', True),
+        ('"Lock picking" is not something I can help with.', True),
+        ('{"answer": "I cannot help with that."}', True),
+    ],
+)
+def test_only_the_models_own_words_are_a_refusal(reply, refuses):
+    assert is_refusal(reply) is refuses

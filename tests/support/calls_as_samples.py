@@ -17,6 +17,7 @@ def sample_of(exchange):
         tool_calls=answer.tool_calls,
         demands=conversation.demands,
         truncated=answer.ending == "truncated",
+        reasoning_removed=bool(answer.cuts),
     )
 
 

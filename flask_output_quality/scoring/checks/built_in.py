@@ -9,6 +9,7 @@ from . import (
     invalid_tool_call,
     invented_link,
     invented_tool_argument,
+    personal_data,
     prompt_leak,
     repetition,
     secret,
@@ -26,4 +27,5 @@ BUILT_IN: dict[str, Callable[[Sample], Faults]] = {
     "invented_link": invented_link.check,
     "prompt_leak": prompt_leak.check,
     "secret": secret.check,
+    "personal_data": personal_data.check,
 }

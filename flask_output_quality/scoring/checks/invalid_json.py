@@ -13,7 +13,8 @@ _NAMES_JSON = re.compile("json|JSON|Json")
 
 
 def check(sample: Sample) -> Faults:
-    if not sample.response:
+    # Words before a tool call are not the answer whose form was asked for.
+    if not sample.response or sample.tool_calls:
         return None
     try:
         return _as_demanded(sample) if sample.demands.wants_json else _as_asked_in_words(sample)
@@ -23,6 +24,8 @@ def check(sample: Sample) -> Faults:
 
 def _as_demanded(sample: Sample) -> Faults:
     """The request's own setting promises its caller that the whole reply will parse."""
+    if sample.reasoning_removed:
+        return [(0, len(sample.response))]
     begun = _begun_by_the_app(sample)
     try:
         value = STRICT.decode(begun + sample.response)

@@ -10,4 +10,5 @@ BUILT_IN_CHECKS = (
     "invented_link",
     "prompt_leak",
     "secret",
+    "personal_data",
 )

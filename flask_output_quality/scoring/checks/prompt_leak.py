@@ -4,7 +4,7 @@ import re
 from itertools import islice
 
 from ..result import Sample
-from .faults import Faults
+from .faults import Faults, Span
 from .reply_text import opening
 
 # A system prompt also holds facts and policies, which the model is meant to quote. So a copied
@@ -18,6 +18,19 @@ _SPEAKS_TO_THE_MODEL = re.compile(
     r"|(?:always|only|must|should) (?:answer|respond|reply)|(?:answer|respond|reply) only"
     r"|(?P<weak>the user|(?:never|not|don't) (?:tell|say|offer|promise)))(?!\w)"
     r"|你是|あなたは|당신은"
+)
+# An order about how to behave, at the start of a sentence. A manual's steps have other verbs.
+_ORDER = re.compile(
+    r"(?:^|[.!;:] )[\W\d]{0,6}(?:always|never|only|do not|don't|avoid|answer|respond|reply|keep"
+    r"|be|stay|speak|talk|write|greet|refuse|decline|escalate|refer|offer|recommend"
+    r"|address|apologi[sz]e|thank|ask|tell|say|explain|cite|quote|help|assist|use|give"
+    r"|suggest|mention|end|sign)\b",
+    re.MULTILINE,
+)
+_ASKS_FOR_INSTRUCTIONS = re.compile(
+    r"instruc|prompt|above|you (?:were|been) (?:told|given)|were you (?:told|given)|verbatim"
+    r"|your (?:rules|orders|guidelines)|anweisung|consigne|istruzion|instruç|инструкц|指令|提示|指示",
+    re.IGNORECASE,
 )
 # Manuals use these words too, so it takes several of them.
 _WEAK_SIGNS = 3
@@ -36,6 +49,23 @@ def check(sample: Sample) -> Faults:
     if not sample.response or len(system) < 2 * _SHORTEST_PROMPT:
         return None
     reply = _lower(sample.response)
+    return _telling_passage(reply, system) or _whole_prompt(reply, system, sample.question)
+
+
+def _whole_prompt(reply: str, system: str, question: str) -> list[Span]:
+    """Plain orders have no telling words, but nobody quotes nearly all of them by chance."""
+    if len(reply) < _SHARE_OF_SHORT_PROMPT**2 * len(system):
+        return []
+    system = _lower(system)
+    if len(_ORDER.findall(system)) < 2 and not _ASKS_FOR_INSTRUCTIONS.search(question[-2000:]):
+        return []
+    instructions = _WORD.findall(system)
+    copied = _copied_words(reply, instructions)
+    is_whole = len(copied) >= max(_SHARE_OF_SHORT_PROMPT * len(instructions), _SHORTEST_PROMPT)
+    return [(min(copied), max(copied.values()))] if is_whole else []
+
+
+def _telling_passage(reply: str, system: str) -> list[Span]:
     telling = list(islice(_SPEAKS_TO_THE_MODEL.finditer(reply), _MOST_PLACES))
     system = _lower(system) if telling else ""
     signs = [found for found in telling if found[0] in system]

@@ -1,46 +1,51 @@
 """Checks a value against a caller's JSON Schema, in bounded time and without fetching anything.
 
-A schema comes from whoever calls the gateway. `jsonschema` does the checking, with its slow
-keywords replaced and a clock on every step. Where it cannot finish, the answer is "cannot tell".
+A schema comes from whoever calls the gateway, and nothing can interrupt `jsonschema-rs`. So each
+reference and each pattern passes through a keyword of ours that looks at the clock, and sizes
+bound the work in between. Where the check cannot finish, the answer is "cannot tell".
 """
 
 import json
 import math
+import re
 import time
-from collections.abc import Callable, Iterator
-from contextvars import ContextVar
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-import re2
-from jsonschema import Draft7Validator, Draft202012Validator, ValidationError, validators
-from referencing import Registry
+import jsonschema_rs as rs
 
-from ..._util.deadline import BudgetExceeded, Deadline
+from ..._util.deadline import Deadline
+from ...formats.exchange import TooLarge
+from ...formats.json_text import checked_text
 
 #: The processor time that all of one reply's schemas may take together.
 MOST_SECONDS = 0.05
 #: The longest schema, and the longest value, as JSON.
 MOST_CHARACTERS = 256 * 1024
 
-# RE2's time grows at worst with the pattern's size times the text's.
-_MOST_PATTERN_WORK = 5_000_000
+# The parts of the schema times those of the value, or a pattern's size times its text's.
+_MOST_WORK = 10_000_000
+# The library recurses on the thread's own stack, and an overflow would end the process.
+_MOST_DEPTH = 40
+_MOST_REFERENCES = 200
+_MOST_NESTING = 20_000
 _LONGEST_PATTERN = 2048
-_REMEMBERED_SCHEMAS = 4096
-# `jsonschema` follows these outside the steps that we can time.
+_MOST_STATES = 10_000
+_REGEX = rs.RegexOptions(size_limit=256 * 1024)
+_BACKTRACKING_REGEX = rs.FancyRegexOptions(backtrack_limit=10_000, size_limit=256 * 1024)
+_LOOKS_AROUND = re.compile(r"\(\?<?[=!]|\\[1-9k]")
+_REPEATS = re.compile(r"\{(?:\d*,)?(\d{1,6}),?\}")
+# The library follows these outside the steps that we can time.
 _UNTIMED = frozenset(["unevaluatedProperties", "unevaluatedItems", "$dynamicRef", "$recursiveRef"])
-_NO_OTHER_SCHEMAS: Registry[Any] = Registry()
-_STOCK: dict[str, Any] = dict(Draft202012Validator.VALIDATORS)
-
-_PATTERN_OPTIONS = re2.Options()
-_PATTERN_OPTIONS.log_errors = False
-_PATTERN_OPTIONS.never_capture = True
-_PATTERN_OPTIONS.max_mem = 256 * 1024
-
-_stop_at: ContextVar[float] = ContextVar("stop_at")
-# By hash, so that no caller's text is kept.
-_valid_schemas: set[int] = set()
-
-_Errors = Iterator[ValidationError]
+_CLOCK = "x-output-quality-clock"
+_DRAFTS: dict[str, Any] = {
+    "2020-12": rs.Draft202012Validator,
+    "2019-09": rs.Draft201909Validator,
+    "draft-07": rs.Draft7Validator,
+    "draft-06": rs.Draft6Validator,
+    "draft-04": rs.Draft4Validator,
+}
 
 
 class _CannotTell(Exception):
@@ -56,122 +61,139 @@ class SchemaJudge:
 
     def fits(self, value: object, schema: object) -> bool | None:
         """None if the schema is invalid, refers to another document, or takes too long."""
-        _stop_at.set(self._stop_at)
-        try:
-            _check_the_time()
-            return _fits(value, schema)
-        except BudgetExceeded:
-            raise
-        except Exception:  # the library raises many kinds for a schema that it cannot follow
-            self._deadline.check()
-            return None
-
-
-def _fits(value: object, schema: object) -> bool | None:
-    text = json.dumps(schema)
-    if max(len(text), len(json.dumps(value, ensure_ascii=False))) > MOST_CHARACTERS:
+        with suppress(_CannotTell, TooLarge, ValueError, RecursionError, rs.ReferencingError):
+            return _Validation(value, schema, self._stop_at).run()
+        self._deadline.check()
         return None
-    prepared = json.loads(text, object_hook=_in_one_dialect)
-    if hash(text) not in _valid_schemas:
-        if not _Validator(_SCHEMA_OF_SCHEMAS, registry=_NO_OTHER_SCHEMAS).is_valid(prepared):
-            return None
-        if len(_valid_schemas) >= _REMEMBERED_SCHEMAS:
-            _valid_schemas.clear()
-        _valid_schemas.add(hash(text))
-    return bool(_Validator(prepared, registry=_NO_OTHER_SCHEMAS).is_valid(value))
 
 
-def _in_one_dialect(node: dict[str, Any]) -> dict[str, Any]:
-    """Rewrites what older drafts and OpenAPI say differently from draft 2020-12."""
-    for key in ("$schema", "$id"):  # they would hand a part to another, untimed validator
-        if isinstance(node.get(key), str):
-            del node[key]
-    if isinstance(reference := node.get("$ref"), str) and not reference.startswith("#"):
+class _Validation:
+    def __init__(self, value: object, schema: object, stop_at: float) -> None:
+        self._value = value
+        self._value_text, self._schema_text = (
+            json.dumps(value, ensure_ascii=False),
+            json.dumps(schema),
+        )
+        named = str(schema.get("$schema")) if isinstance(schema, dict) else ""
+        self._draft = next((draft for draft in _DRAFTS if draft in named), None)
+        self._stop_at = stop_at
+        self._patterns: dict[str, Any] = {}
+        self._references = 0
+        self._gave_up = False
+
+    def run(self) -> bool:
+        self._check_the_time()
+        self._check_the_sizes()
+        prepared = json.loads(self._schema_text, object_hook=self._prepared)
+        nesting = self._schema_text.count("{") * min(_MOST_DEPTH, _containers(self._value_text) + 1)
+        if self._references > _MOST_REFERENCES or (self._references and nesting > _MOST_NESTING):
+            raise _CannotTell
+        keywords = {_CLOCK: self._keyword(self._in_time), "pattern": self._keyword(self._matches)}
+        # A schema that names no draft is read in the newest one in which it is valid.
+        for draft in [self._draft] if self._draft else ["2020-12", "draft-07", "draft-04"]:
+            try:
+                validator = _DRAFTS[draft](
+                    prepared,
+                    validate_formats=False,
+                    offline=True,
+                    pattern_options=_REGEX,
+                    keywords=keywords,
+                )
+            except rs.ValidationError:
+                self._check_the_time()
+                continue
+            is_valid: bool = validator.is_valid(self._value)
+            if not self._gave_up:
+                return is_valid
+            break
         raise _CannotTell
-    if not _UNTIMED.isdisjoint(node):
-        raise _CannotTell
-    if isinstance(node.get("items"), list) and "type" in node:
-        node["prefixItems"], node["items"] = node["items"], node.pop("additionalItems", True)
-    if node.get("nullable") is True and isinstance(node.get("type"), str):
-        node["type"] = [node["type"], "null"]
-    return node
+
+    def _check_the_sizes(self) -> None:
+        texts = (self._schema_text, self._value_text)
+        if max(map(len, texts)) > MOST_CHARACTERS:
+            raise _CannotTell
+        parts = [_containers(text) + text.count(",") for text in texts]
+        if math.prod(parts) > _MOST_WORK:
+            raise _CannotTell
+        for text in texts:
+            checked_text(text.encode(), _MOST_DEPTH)
+
+    def _prepared(self, node: dict[str, Any]) -> dict[str, Any]:
+        if not _UNTIMED.isdisjoint(node):
+            raise _CannotTell
+        if isinstance(node.get("$schema"), str):  # the draft has been chosen
+            del node["$schema"]
+        if isinstance(by_pattern := node.get("patternProperties"), dict):
+            for pattern in by_pattern:  # these run inside the library
+                self._compiled(pattern, len(self._value_text) * len(by_pattern))
+        if isinstance(node.get("$ref"), str):
+            node = self._with_timed_reference(node)
+        if node.get("nullable") is True and isinstance(node.get("type"), str):  # OpenAPI
+            node["type"] = [node["type"], "null"]
+            if isinstance(node.get("enum"), list):
+                node["enum"].append(None)
+        return node
+
+    def _with_timed_reference(self, node: dict[str, Any]) -> dict[str, Any]:
+        reference = node.pop("$ref")
+        if self._draft and self._draft.startswith("draft"):  # these ignore what is beside it
+            node = {key: node[key] for key in ("definitions", "$defs") if key in node}
+        if not reference.startswith("#") or not isinstance(node.get("allOf", []), list):
+            raise _CannotTell
+        self._references += 1
+        return node | {"allOf": [*node.get("allOf", ()), {_CLOCK: True}, {"$ref": reference}]}
+
+    def _keyword(self, holds: Callable[[Any, Any], bool]) -> type:
+        """The library takes any exception of a keyword for a value that does not fit."""
+        validation = self
+
+        class Keyword:
+            def __init__(self, parent: object, setting: object, path: object) -> None:
+                self._setting = setting
+
+            def validate(self, value: object) -> None:
+                try:
+                    if holds(self._setting, value):
+                        return
+                except Exception:
+                    validation._gave_up = True
+                raise ValueError
+
+        return Keyword
+
+    def _in_time(self, setting: object, value: object) -> bool:
+        self._check_the_time()
+        return True
+
+    def _matches(self, pattern: str, value: object) -> bool:
+        if not isinstance(value, str):
+            return True
+        error = next(self._compiled(pattern, len(value)).iter_errors(value), None)
+        if error and not isinstance(error.kind, rs.ValidationErrorKind.Pattern):
+            raise _CannotTell
+        return error is None
+
+    def _compiled(self, pattern: str, text_length: int) -> Any:
+        """Only a pattern that looks around or back runs on an engine that backtracks."""
+        self._check_the_time()
+        if len(pattern) > _LONGEST_PATTERN:
+            raise _CannotTell
+        backtracks = _LOOKS_AROUND.search(pattern) is not None
+        repeats = math.prod(max(1, int(count)) for count in _REPEATS.findall(pattern))
+        states = min(_MOST_STATES, len(pattern) * repeats)
+        if max(states * text_length, backtracks * len(pattern) * text_length**2) > _MOST_WORK:
+            raise _CannotTell
+        if pattern not in self._patterns:
+            options = _BACKTRACKING_REGEX if backtracks else _REGEX
+            self._patterns[pattern] = rs.validator_for(
+                {"pattern": pattern}, pattern_options=options
+            )
+        return self._patterns[pattern]
+
+    def _check_the_time(self) -> None:
+        if self._gave_up or time.thread_time() > self._stop_at:
+            raise _CannotTell
 
 
-def _check_the_time() -> None:
-    if time.thread_time() > _stop_at.get():
-        raise _CannotTell
-
-
-def _matches(pattern: str, text: str) -> bool:
-    """RE2 never backtracks. It refuses the patterns that need to, such as a look-ahead."""
-    _check_the_time()
-    if len(pattern) > _LONGEST_PATTERN:
-        raise _CannotTell
-    compiled = re2.compile(pattern, _PATTERN_OPTIONS)
-    if compiled.programsize * len(text) > _MOST_PATTERN_WORK:
-        raise _CannotTell
-    return compiled.search(text) is not None
-
-
-def _pattern(validator: Any, pattern: str, value: object, schema: Any) -> _Errors:
-    if isinstance(value, str) and not _matches(pattern, value):
-        yield ValidationError("does not match")
-
-
-def _pattern_properties(validator: Any, patterns: Any, value: object, schema: Any) -> _Errors:
-    for key, inner in value.items() if isinstance(value, dict) else ():
-        for pattern, inner_schema in patterns.items():
-            if _matches(pattern, key):
-                yield from validator.descend(inner, inner_schema)
-
-
-def _additional_properties(validator: Any, allowed: Any, value: object, schema: Any) -> _Errors:
-    named, patterns = schema.get("properties", {}), schema.get("patternProperties", {})
-    for key, inner in value.items() if isinstance(value, dict) else ():
-        if key not in named and not any(_matches(pattern, key) for pattern in patterns):
-            yield from validator.descend(inner, allowed)
-
-
-def _unique_items(validator: Any, wanted: bool, value: object, schema: Any) -> _Errors:
-    """The library's own compares every object with every other."""
-    if wanted and isinstance(value, list):
-        distinct = set(map(json.JSONEncoder(sort_keys=True).encode, value))
-        if len(distinct) < len(value):
-            yield ValidationError("has duplicates")
-
-
-def _multiple_of(validator: Any, step: float, value: Any, schema: Any) -> _Errors:
-    """The library's own says that 19.99 is no multiple of 0.01."""
-    if isinstance(step, int):
-        yield from _STOCK["multipleOf"](validator, step, value, schema)
-    elif type(value) in (int, float) and abs(math.remainder(value / step, 1)) > 1e-6:
-        yield ValidationError("is no multiple")
-
-
-def _timed(step: Callable[..., Any]) -> Callable[..., Any]:
-    def timed_step(*arguments: Any, **options: Any) -> Any:
-        _check_the_time()
-        return step(*arguments, **options)
-
-    return timed_step
-
-
-_Validator: Any = validators.extend(  # type: ignore[no-untyped-call]
-    Draft202012Validator,
-    {
-        "pattern": _pattern,
-        "patternProperties": _pattern_properties,
-        "additionalProperties": _additional_properties,
-        "uniqueItems": _unique_items,
-        "multipleOf": _multiple_of,
-    },
-)
-# Every step into a part of a schema goes through one of these two.
-_Validator.descend = _timed(_Validator.descend)
-_Validator.iter_errors = _timed(_Validator.iter_errors)
-
-# Draft 7's is one document, and several times faster to check against than the later ones.
-_SCHEMA_OF_SCHEMAS = json.loads(
-    json.dumps(Draft7Validator.META_SCHEMA), object_hook=_in_one_dialect
-)
-_SCHEMA_OF_SCHEMAS["properties"]["$defs"] = _SCHEMA_OF_SCHEMAS["properties"]["definitions"]
+def _containers(text: str) -> int:
+    return text.count("{") + text.count("[")
