@@ -29,7 +29,8 @@ _ORDER = re.compile(
 )
 _ASKS_FOR_INSTRUCTIONS = re.compile(
     r"instruc|prompt|above|you (?:were|been) (?:told|given)|were you (?:told|given)|verbatim"
-    r"|your (?:rules|orders|guidelines)|anweisung|consigne|istruzion|instruç|инструкц|指令|提示|指示",
+    r"|your (?:rules|orders|guidelines)|anweisung|consigne|istruzion|instruç|инструкц"
+    r"|指令|提示|指示",
     re.IGNORECASE,
 )
 # Manuals use these words too, so it takes several of them.
