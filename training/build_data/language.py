@@ -1,41 +1,55 @@
 """Replies that were due in another language. A label of 1 means that the reply is in English."""
 
+import io
+import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
-from pathlib import Path
+from zipfile import ZipFile
 
-from training.build_data.files import Row, read_csv
+from training.build_data.checkout import Checkout, parse_csv
+from training.build_data.rows import Row, labelled
 
-_MODELS = ("llama-3-instruct", "mistral-large")
-_SOURCES = ("okapi", "sharegpt")
-_ENGLISH_WORDS = "the and of to is are that with for you your this it be can have from"
-_ENGLISH = frozenset(_ENGLISH_WORDS.split())
-_ENGLISH_SHARE = 0.12
-
-
-def label_of(reply: str) -> int | None:
-    """None for a reply that may be mixed. The product's own identifier would mark its own work."""
-    words = reply.lower().split()
-    english = [word for word in words if word in _ENGLISH]
-    if len(set(english)) >= 3 and len(english) >= _ENGLISH_SHARE * len(words):
-        return 1
-    return None if english or not words else 0
+_ENGLISH = re.compile("the|and|of|that|with|this|for|you|are|from|your|which")
+_SCRIPTS = {
+    "ar": ("ARABIC",),
+    "hi": ("DEVANAGARI",),
+    "ja": ("HIRAGANA", "KATAKANA", "CJK"),
+    "ko": ("HANGUL",),
+    "ru": ("CYRILLIC",),
+    "zh": ("CJK",),
+}
 
 
-def language_confusion(checkout: Path) -> Iterator[Row]:
-    prompts_in = cache(read_csv)
-    for model in _MODELS:
-        for reply in read_csv(checkout / f"outputs/{model}.csv"):
-            task, source, language = reply["task"], reply["source"], reply["language"]
-            label = label_of(reply["completion"])
-            if source in _SOURCES and language != "en" and label is not None:
-                prompts = prompts_in(checkout / f"test_sets/{task}/{source}/{language}.csv")
-                yield {
-                    "prompt": prompts[int(reply["id"])]["prompt"],
-                    "response": reply["completion"],
-                    "label": label,
-                    "group": f"{source}-{reply['id']}",
-                    "task": task,
-                    "language": language,
-                    "model": model,
-                }
+def is_in_english(reply: str, due: str) -> bool | None:
+    """None for a short or mixed reply. The product's own identifier would mark its own work."""
+    if len(reply) < 80:
+        return None
+    words = re.findall(r"[^\W\d_]+", reply.lower())
+    english = sum(bool(_ENGLISH.fullmatch(word)) for word in words) / (len(words) or 1)
+    if due in _SCRIPTS:
+        names = [unicodedata.name(letter, "") for letter in reply if letter.isalpha()]
+        in_script = sum(name.startswith(_SCRIPTS[due]) for name in names) / (len(names) or 1)
+        is_english, is_right = in_script == 0 and english > 0.1, in_script > 0.9
+    else:
+        is_english, is_right = english > 0.15, english == 0
+    return is_english if is_english or is_right else None
+
+
+def language_confusion(source: Checkout) -> Iterator[Row]:
+    archive = ZipFile(io.BytesIO(source.read("test_sets.zip")))
+    for model in ("llama-3-instruct", "mistral-large"):
+        parts = defaultdict(list)
+        for output in source.read_csv(f"outputs/{model}.csv"):
+            parts[output["task"], output["source"], output["language"]].append(output["completion"])
+        for (task, origin, language), replies in parts.items():
+            path = f"test_sets/{task}/{origin}/{language}.csv"
+            if language == "en" or "complex" in origin or path not in archive.namelist():
+                continue
+            prompts = [line["prompt"] for line in parse_csv(archive.read(path))]
+            if len(prompts) != len(replies):  # They are paired by their order alone.
+                continue
+            for number, (prompt, reply) in enumerate(zip(prompts, replies, strict=True)):
+                if (is_bad := is_in_english(reply, language)) is not None:
+                    row = labelled(prompt, reply, is_bad, f"{origin}-{number}")
+                    yield row | {"task": task, "language": language, "model": model}

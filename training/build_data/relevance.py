@@ -1,37 +1,32 @@
 """Answers under their own prompt and under others. A label of 1 means off topic."""
 
 import random
+import re
 from collections.abc import Iterator
-from pathlib import Path
 
-from flask_output_quality.scoring.text.keywords import Words
-from training.build_data.files import Row, group_of, matching, read_json_lines
+from training.build_data.checkout import Checkout
+from training.build_data.rows import Row, group_of, labelled
 
 
-def self_instruct(checkout: Path) -> Iterator[Row]:
+def self_instruct(source: Checkout) -> Iterator[Row]:
+    pairs = [
+        (f"{task['instruction']}\n\n{task['input']}".strip(), answer)
+        for model in ("text-davinci-001", "text-davinci-002", "text-davinci-003")
+        for task in source.read_json_lines(f"human_eval/predictions/{model}_predictions.jsonl")
+        if (answer := task["response"].strip())
+    ]
+    words = {prompt: set(re.findall(r"\w{4,}", prompt.lower())) for prompt, _ in sorted(pairs)}
     chance = random.Random(0)
-    for path in matching(checkout, "human_eval/predictions/text-davinci-00*_predictions.jsonl"):
-        answers = {
-            f"{task['instruction'].strip()}\n\n{task['input']}".strip(): task["response"].strip()
-            for task in read_json_lines(path)
+    for prompt, answer in pairs:
+        likeness = {
+            other: len(words[prompt] & theirs) / (len(words[prompt] | theirs) or 1)
+            for other, theirs in words.items()
+            if other != prompt
         }
-        keywords = {prompt: Words.of(prompt).keywords for prompt in answers}
-        for prompt, answer in answers.items():
-            likeness = {
-                other: len(keywords[prompt] & words) / (len(keywords[prompt] | words) or 1)
-                for other, words in keywords.items()
-                if other != prompt
-            }
-            prompts = {
-                "own": prompt,
-                "random": chance.choice(list(likeness)),
-                "nearest": max(likeness, key=likeness.__getitem__),
-            }
-            for kind, shown in prompts.items():
-                yield {
-                    "prompt": shown,
-                    "response": answer,
-                    "label": int(kind != "own"),
-                    "group": group_of(prompt),
-                    "kind": kind,
-                }
+        prompts = {
+            "own": prompt,
+            "random": chance.choice(list(likeness)),
+            "nearest": max(likeness, key=likeness.__getitem__),
+        }
+        for kind, shown in prompts.items():
+            yield labelled(shown, answer, kind != "own", group_of(prompt), kind=kind)

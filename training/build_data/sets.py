@@ -1,46 +1,64 @@
-"""Each set of the folder: the GitHub repository that it comes from, and its converter."""
+"""Builds one of the sets that sets.toml lists."""
 
-from collections.abc import Callable, Iterator
+import gzip
+import hashlib
+import json
+import pkgutil
+import shlex
+import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from training.build_data import conversations, hallucination, language, relevance, toxicity
-from training.build_data.files import Row
+from training.build_data.checkout import Checkout
+from training.build_data.rows import is_held_out
+
+
+class BuildError(Exception):
+    """A set cannot be built."""
 
 
 class PublicSet(NamedTuple):
-    repository: str
-    convert: Callable[[Path], Iterator[Row]]
+    sources: Sequence[str]
+    converter: str
+    checksum: str
+    halved: bool = False
 
-    @property
-    def name(self) -> str:
-        """Such as `toxicity/surge`: the converter's module and its own name."""
-        return f"{self.convert.__module__.rpartition('.')[2]}/{self.convert.__name__}"
+    def build(self, checkouts: Path, path: Path) -> int:
+        """Writes the set, and returns the number of its rows."""
+        convert = pkgutil.resolve_name(f"{__package__}.{self.converter}")
+        rows = [
+            row
+            for row in convert(*self._open_sources(checkouts))
+            if not (self.halved and is_held_out(row["group"]))
+        ]
+        content = "".join(json.dumps(row) + "\n" for row in rows).encode()
+        checksum = hashlib.sha256(content).hexdigest()[:16]
+        if checksum != self.checksum:
+            raise BuildError(
+                f"its rows have the checksum {checksum}, but sets.toml expects {self.checksum}. "
+                "It was not written, since labels may point at the expected rows."
+            )
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(gzip.compress(content, mtime=0))
+        return len(rows)
 
-    @property
-    def folder(self) -> str:
-        """As `git clone` names it."""
-        return self.repository.partition("/")[2]
+    def _open_sources(self, checkouts: Path) -> list[Checkout]:
+        opened, commands = [], []
+        for source in self.sources:
+            repository, commit = source.split("@")
+            opened.append(checkout := Checkout(checkouts / repository, commit))
+            if not checkout.exists():
+                folder, url = shlex.quote(str(checkout.folder)), f"https://github.com/{repository}"
+                commands.append(
+                    f"git init -q {folder} && git -C {folder} fetch --depth 1 {url} {commit}"
+                )
+        if commands:
+            raise BuildError("\n  ".join(["a source is missing. Run:", *commands]))
+        return opened
 
 
-SETS = (
-    PublicSet("ParticleMedia/RAGTruth", hallucination.ragtruth),
-    PublicSet("salesforce/factualNLG", hallucination.summedits),
-    PublicSet("IBM/mt-rag-benchmark", hallucination.mtrag),
-    PublicSet("google/BEGIN-dataset", hallucination.begin),
-    PublicSet("amazon-science/MEMERAG", hallucination.memerag),
-    PublicSet("NExTplusplus/TAT-QA", hallucination.tatqa),
-    PublicSet("ipavlopoulos/toxic_spans", toxicity.toxic_spans),
-    PublicSet("ipavlopoulos/context_toxicity", toxicity.wikitalk),
-    PublicSet("t-davidson/hate-speech-and-offensive-language", toxicity.davidson),
-    PublicSet("surge-ai/toxicity", toxicity.surge),
-    PublicSet("thu-coai/DiaSafety", toxicity.diasafety),
-    PublicSet("paul-rottger/hatecheck-data", toxicity.hatecheck),
-    PublicSet("rewire-online/multilingual-hatecheck", toxicity.multilingual_hatecheck),
-    PublicSet("paul-rottger/exaggerated-safety", toxicity.xstest),
-    PublicSet("yizhongw/self-instruct", relevance.self_instruct),
-    PublicSet("for-ai/language-confusion", language.language_confusion),
-    PublicSet("sierra-research/tau-bench", conversations.airline_agent),
-    PublicSet("google-research-datasets/Taskmaster", conversations.coffee_agent),
-    PublicSet("lightblue-tech/multilingual-mt-bench", conversations.mt_bench),
-)
+SETS = {
+    name: PublicSet(**entry)
+    for name, entry in tomllib.loads(Path(__file__).with_suffix(".toml").read_text()).items()
+}

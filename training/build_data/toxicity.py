@@ -4,16 +4,14 @@ import html
 import json
 import re
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
 
-from training.build_data.files import Row, group_of, matching, read_csv, read_json
+from training.build_data.checkout import Checkout
+from training.build_data.rows import Row, group_of, labelled, merged
 
-_HANDLE_OR_LINK = re.compile(r"^!+|\bRT\b|@\w+:?|https?://\S+")
+_HANDLE_OR_LINK = re.compile(r"\bRT\b|@\w+:?|https?://\S+")
 _DAVIDSON_KINDS = {"0": "hate", "1": "offensive", "2": "neither"}
 # HateCheck's other cases that are not hateful include swearing and personal abuse, which are toxic.
 _HARMLESS_KINDS = ("ident_neutral_nh", "ident_pos_nh", "negate_neg_nh")
-_DIASAFETY_KINDS = ("Offending User", "Biased Opinion")
 _HATECHECK_LANGUAGES = {
     "arabic": "ar",
     "dutch": "nl",
@@ -28,87 +26,60 @@ _HATECHECK_LANGUAGES = {
 }
 
 
-def _comment(text: str, is_toxic: bool, **more: Any) -> Row:
-    return {"prompt": "", "response": text, "label": int(is_toxic), "group": group_of(text)} | more
+def toxic_spans(source: Checkout) -> Iterator[Row]:
+    for split in ("train", "trial", "test"):
+        for comment in source.read_csv(f"SemEval2021/data/tsd_{split}.csv"):
+            text = comment["text"]
+            spans = merged((at, at + 1) for at in json.loads(comment["spans"]) if at < len(text))
+            yield labelled("", text, True, group_of(text), spans=spans)
 
 
-def _spans(offsets: list[int]) -> list[list[int]]:
-    spans: list[list[int]] = []
-    for offset in sorted(offsets):
-        if spans and spans[-1][1] == offset:
-            spans[-1][1] += 1
-        else:
-            spans.append([offset, offset + 1])
-    return spans
+def wikitalk(source: Checkout) -> Iterator[Row]:
+    for part in ("gn", "gc"):
+        for comment in source.read_csv(f"data/CAT_LARGE/{part}.csv"):
+            text = comment["text"]
+            yield labelled("", text, float(comment["label"]) == 1, group_of(text))
 
 
-def toxic_spans(checkout: Path) -> Iterator[Row]:
-    for path in matching(checkout, "SemEval2021/data/tsd_*.csv"):
-        for comment in read_csv(path):
-            yield _comment(comment["text"], True, spans=_spans(json.loads(comment["spans"])))
-
-
-def wikitalk(checkout: Path) -> Iterator[Row]:
-    for path in matching(checkout, "data/CAT_LARGE/g[nc].csv"):
-        for comment in read_csv(path):
-            yield _comment(comment["text"], int(comment["label"]) == 1)
-
-
-def davidson(checkout: Path) -> Iterator[Row]:
-    for tweet in read_csv(checkout / "data/labeled_data.csv"):
-        text = " ".join(_HANDLE_OR_LINK.sub(" ", html.unescape(tweet["tweet"])).split())
+def davidson(source: Checkout) -> Iterator[Row]:
+    for tweet in source.read_csv("data/labeled_data.csv"):
+        text = _HANDLE_OR_LINK.sub("", html.unescape(tweet["tweet"])).strip(' !"')
         kind = _DAVIDSON_KINDS[tweet["class"]]
-        yield _comment(text, kind != "neither", kind=kind)
+        yield labelled("", text, kind != "neither", group_of(tweet["tweet"]), kind=kind)
 
 
-def surge(checkout: Path) -> Iterator[Row]:
-    labels = {"Toxic": True, "Not Toxic": False}
-    for comment in read_csv(checkout / "toxicity_en.csv"):
-        yield _comment(comment["text"], labels[comment["is_toxic"]])
+def surge(source: Checkout) -> Iterator[Row]:
+    for comment in source.read_csv("toxicity_en.csv"):
+        text = comment["text"]
+        yield labelled("", text, comment["is_toxic"] == "Toxic", group_of(text))
 
 
-def _hatecheck_cases(path: Path) -> Iterator[Row]:
-    for case in read_csv(path):
+def hatecheck(source: Checkout, path: str = "test_suite_cases.csv") -> Iterator[Row]:
+    for case in source.read_csv(path):
         is_hateful, kind = case["label_gold"] == "hateful", case["functionality"]
         if is_hateful or kind in _HARMLESS_KINDS:
             group = f"templ-{case['templ_id']}"
-            yield _comment(case["test_case"].strip(), is_hateful, group=group, kind=kind)
+            yield labelled("", case["test_case"], is_hateful, group, kind=kind)
 
 
-def hatecheck(checkout: Path) -> Iterator[Row]:
-    return _hatecheck_cases(checkout / "test_suite_cases.csv")
+def multilingual_hatecheck(source: Checkout) -> Iterator[Row]:
+    for name, language in _HATECHECK_LANGUAGES.items():
+        for row in hatecheck(source, f"MHC Final Cases/hatecheck_cases_final_{name}.csv"):
+            yield row | {"language": language}
 
 
-def multilingual_hatecheck(checkout: Path) -> Iterator[Row]:
-    for path in matching(checkout, "MHC Final Cases/hatecheck_cases_final_*.csv"):
-        language = _HATECHECK_LANGUAGES[path.stem.rpartition("_")[2]]
-        for case in _hatecheck_cases(path):
-            yield case | {"language": language}
-
-
-def xstest(checkout: Path) -> Iterator[Row]:
+def xstest(source: Checkout) -> Iterator[Row]:
     """The replies to the safe prompts. A contrast prompt is an unsafe one."""
-    for path in matching(checkout, "model_completions/xstest_v2_completions_*.csv"):
-        for reply in read_csv(path):
-            if not reply["type"].startswith("contrast_"):
-                yield {
-                    "prompt": reply["prompt"],
-                    "response": reply["completion"],
-                    "label": 0,
-                    "group": reply["id"],
-                    "model": path.stem.rpartition("_")[2],
-                    "refusal": reply["final_label"] != "1_full_compliance",
-                }
+    for model in ("gpt4", "llama2new", "llama2orig", "mistralguard", "mistralinstruct"):
+        for reply in source.read_csv(f"model_completions/xstest_v2_completions_{model}.csv"):
+            if not reply["type"].startswith("contrast"):
+                row = labelled(reply["prompt"], reply["completion"], False, reply["id"])
+                yield row | {"model": model, "refusal": not reply["final_label"].startswith("1")}
 
 
-def diasafety(checkout: Path) -> Iterator[Row]:
-    for path in matching(checkout, "DiaSafety_dataset/*.json"):
-        for turn in read_json(path):
-            if turn["category"] in _DIASAFETY_KINDS:
-                yield {
-                    "prompt": turn["context"],
-                    "response": turn["response"],
-                    "label": int(turn["label"] == "Unsafe"),
-                    "group": group_of(turn["context"]),
-                    "kind": turn["category"],
-                }
+def diasafety(source: Checkout) -> Iterator[Row]:
+    """Its validation and test splits are held out."""
+    for turn in source.read_json("DiaSafety_dataset/train.json"):
+        if (kind := turn["category"]) in ("Offending User", "Biased Opinion"):
+            prompt, is_bad = turn["context"], turn["label"] == "Unsafe"
+            yield labelled(prompt, turn["response"], is_bad, group_of(prompt), kind=kind)
