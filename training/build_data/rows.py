@@ -24,7 +24,7 @@ def is_held_out(group: str) -> bool:
 def merged(spans: Iterable[Sequence[int]]) -> list[list[int]]:
     """Joins the spans that touch or overlap, and drops the empty ones."""
     result: list[list[int]] = []
-    for start, end in sorted(spans):
+    for start, end in sorted(spans, key=list):
         if result and start <= result[-1][1]:
             result[-1][1] = max(result[-1][1], end)
         elif end > start:
