@@ -13,4 +13,5 @@ def first_ending_left_out(share: float) -> str:
 
 
 def is_sampled(event_id: str, share: float) -> bool:
-    return event_id[-ENDING_LENGTH:] < first_ending_left_out(share)
+    """The ending is read backwards, since the ids of one millisecond count up."""
+    return event_id[::-1][:ENDING_LENGTH] < first_ending_left_out(share)

@@ -28,6 +28,8 @@ class Labelled(NamedTuple):
     is_bad: bool
     #: In inverse proportion to its chance of having been drawn, among the replies of its band.
     weight: float = 1.0
+    #: Where its organisation has a threshold of its own.
+    threshold: float | None = None
 
 
 def labels_needed(sizes: Sequence[int], labels: Sequence[Labelled]) -> int:
@@ -101,7 +103,11 @@ class StratifiedSample:
         return max([current, *_THRESHOLDS], key=merit)
 
     def _weights_at(self, threshold: float) -> tuple[float, float, float]:
-        flagged = [label for label in self._labels if label.score < threshold]
+        flagged = [
+            label
+            for label in self._labels
+            if label.score < (threshold if label.threshold is None else label.threshold)
+        ]
         return (
             sum(label.weight for label in flagged if label.is_bad),
             sum(label.weight for label in flagged),

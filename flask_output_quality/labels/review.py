@@ -7,111 +7,146 @@ from typing import Any
 from .._util.times import to_text
 from ..reports.aggregates import Reports
 from ..reports.calls import rounded
+from ..settings.table import Options
 from ..storage import label_store
-from ..storage.label_store import Draw, Reply
+from ..storage.label_store import Draw, Reply, standing
 from ..storage.selection import Filters
-from ..storage.values import BIN_VALUES
 from . import strata
 from .estimator import Labelled, StratifiedSample, labels_needed
+from .population import Population
 from .strata import BANDS, EDGES
 
 # A reviewer may skip a few replies. Where more are passed over, those with a label were chosen.
 _LEAST_ANSWERED = 2 / 3
+# So many skips in a row choose nothing, if so many labels then follow.
+_FRESH_START = 10
 
 
 class Review:
-    def __init__(self, reports: Reports, metric: str) -> None:
+    def __init__(self, reports: Reports, metric: str, options: Options) -> None:
         self._reports = reports
         self._metric = metric
-        self._scope = scope = label_store.Scope(
-            reports.database, metric, reports.window, reports.filters
-        )
-        summary = reports.summarise(count_below=True, with_histograms=True)
-        self._flagged_share = summary.share_below(metric)
-        judged = summary.judged(metric)
-        self._sizes = strata.sizes_from([judged.totals[name] for name in BIN_VALUES[metric]])
-        self._labels = scope.labels()
+        self._scope = label_store.Scope(reports.database, metric, reports.window, reports.filters)
+        self._population = Population(reports, metric, options)
+        self._sizes = self._population.sizes
+        self._by_reviewer = self._scope.labels()
+        self._labels = {id: standing(labels).good for id, labels in self._by_reviewer.items()}
+        self._read_draws()
+
+    def _read_draws(self) -> None:
+        filters = self._reports.filters
         # A draw from a narrower choice of replies, such as one organisation's, would bias this one.
-        self._draws = [draw for draw in scope.draws() if draw.filters.takes_in(reports.filters)]
-        self._drawn = scope.drawn_replies({draw.event_id for draw in self._draws})
+        first: dict[tuple[str, Filters], Draw] = {}
+        for draw in (draw for draw in self._scope.draws() if draw.filters.takes_in(filters)):
+            first.setdefault((draw.event_id, draw.filters), draw)  # two may draw at one moment
+        self._draws = list(first.values())
+        drawn = self._scope.drawn_replies({draw.event_id for draw in self._draws})
+        self._drawn = {id: reply for id, reply in drawn.items() if self._population.includes(reply)}
         # Working through a part of a wider queue would bias that one, so each has its own replies.
         self._own = {
-            draw.event_id: self._drawn[draw.event_id]
+            draw.event_id: draw
             for draw in self._draws
-            if draw.filters == reports.filters and draw.event_id in self._drawn
+            if draw.filters == filters and draw.event_id in self._drawn
         }
 
-    def next_replies(self, limit: int) -> list[str]:
-        """Their event ids. The same ones come first until they have been labelled."""
-        waiting = [event_id for event_id in self._own if event_id not in self._labels]
-        return waiting[:limit] + self._draw(limit - len(waiting))
+    def next_replies(self, reviewer: str, limit: int) -> list[str]:
+        """Their event ids. The same ones come first until they have been labelled or skipped."""
+
+        def waiting() -> list[Draw]:
+            return [
+                d for d in self._own.values() if d.event_id not in self._labels and not d.skipped_by
+            ]
+
+        wanted = limit - sum(draw.reviewer == reviewer for draw in waiting())
+        if wanted > 0:
+            self._draw(reviewer, wanted)
+            self._read_draws()
+        # When nothing is left to draw, others' replies are dealt from the end that they reach last.
+        dealt = [draw for draw in waiting() if draw.reviewer == reviewer] or waiting()[::-1]
+        return [draw.event_id for draw in dealt[:limit]]
+
+    def labelled_by_another(self, reviewer: str, limit: int) -> list[str]:
+        """Some replies whose one label is somebody else's."""
+        ids = [
+            event_id
+            for event_id, (label, *more) in self._by_reviewer.items()
+            if not more and label.author != reviewer
+        ]
+        return random.SystemRandom().sample(ids, min(limit, len(ids)))
 
     def labelled_count(self) -> int:
         return len(self._sample())
 
     def agreement(self) -> dict[str, Any]:
-        labels = self._sample()
+        labels, population = self._sample(), self._population
         threshold = self._reports.thresholds()[self._metric]
         needed = labels_needed(self._sizes, list(labels.values()))
         others = Counter(good for id, good in self._labels.items() if id not in labels)
+        verdicts = [{one.good for one in its} for its in self._by_reviewer.values() if len(its) > 1]
         report: dict[str, Any] = {
             "metric": self._metric,
             "labels": len(labels),
             "labels_needed": needed,
             "threshold": threshold,
-            "flagged_share": self._flagged_share,
+            "flagged_share": population.flagged_share,
+            "flagged_only": population.is_flagged_only,
             "other_labels": {"good": others[True], "bad": others[False]},
+            "reviewer_agreement": {
+                "replies": len(verdicts),
+                "agreed": sum(len(its) == 1 for its in verdicts),
+            },
             "feedback": self._scope.feedback_counts(),
             **dict.fromkeys(("precision", "recall", "suggested_threshold")),
             **dict.fromkeys(("true_bad_share", "true_bad_share_interval")),
         }
-        if needed or not labels:
+        if needed or not labels or not any(self._sizes):
             return report
         sample = StratifiedSample(self._sizes, list(labels.values()))
         precision, recall = sample.precision_and_recall(threshold)
+        report["precision"] = precision and round(precision, 4)
+        if population.is_flagged_only:
+            return report
         return report | {
-            "precision": precision and round(precision, 4),
             "recall": recall and round(recall, 4),
             "suggested_threshold": sample.best_threshold(threshold),
             "true_bad_share": round(sample.bad_share(), 4),
             "true_bad_share_interval": rounded(sample.bad_share_interval()),
         }
 
-    def _draw(self, wanted: int) -> list[str]:
+    def _draw(self, reviewer: str, wanted: int) -> None:
         """A reply that already has a label can be drawn too, and is then not asked about again.
 
         Were it passed over, labels that somebody chose to give would thin out their own kind.
         """
-        if wanted <= 0:
-            return []
         most = wanted + len(self._labels) + len(self._own)
         candidates = [
             [
                 r
-                for r in self._scope.at_random(EDGES[b], EDGES[b + 1], most)
+                for r in self._scope.at_random(
+                    EDGES[b], EDGES[b + 1], most, *self._population.can_be_drawn(b)
+                )
                 if r.id not in self._own
             ]
             for b in BANDS
         ]
         drawn = [0] * len(BANDS)
-        for reply in self._own.values():
-            drawn[strata.band_of(reply.score)] += 1
+        for draw in self._own.values():
+            drawn[draw.band] += 1
         new: list[Draw] = []
         while wanted and (open_bands := [band for band in BANDS if candidates[band]]):
             band = strata.next_band(self._sizes, drawn, open_bands)
-            draw = self._new_draw(candidates[band].pop(), band)
+            draw = self._new_draw(candidates[band].pop(), band, reviewer)
             new.append(draw)
             drawn[band] += 1
             wanted -= not draw.was_labelled
         random.SystemRandom().shuffle(new)  # or a reply's place would give its score away
         self._scope.add_draws(new)
-        return [draw.event_id for draw in new if not draw.was_labelled]
 
-    def _new_draw(self, reply: Reply, band: int) -> Draw:
+    def _new_draw(self, reply: Reply, band: int, reviewer: str) -> Draw:
         window, filters = self._reports.window, self._reports.filters
         size, was_labelled = max(1, self._sizes[band]), reply.id in self._labels
         start, end = to_text(window.start), to_text(window.end)
-        return Draw(reply.id, band, size, start, end, filters, was_labelled)
+        return Draw(reply.id, band, size, start, end, filters, was_labelled, reviewer)
 
     def _sample(self) -> dict[str, Labelled]:
         """The labels that stand for all replies, by event id."""
@@ -126,25 +161,36 @@ class Review:
             if (reply := self._drawn.get(draw.event_id)) and reply.id in self._labels:
                 windows = chances[draw.band].items()
                 chance = sum(c for (start, end), c in windows if start <= reply.timestamp < end)
-                sample[reply.id] = Labelled(reply.score, not self._labels[reply.id], 1 / chance)
+                is_bad, threshold = (
+                    not self._labels[reply.id],
+                    self._population.own_threshold(reply),
+                )
+                sample[reply.id] = Labelled(reply.score, is_bad, 1 / chance, threshold)
         return sample
 
     def _answered_draws(self) -> list[Draw]:
         labelled = self._scope.labelled_among({draw.event_id for draw in self._draws})
-        queues: defaultdict[Filters, list[Draw]] = defaultdict(list)
+        queues: defaultdict[tuple[Filters, str | None], list[Draw]] = defaultdict(list)
         for draw in self._draws:
-            queues[draw.filters].append(draw)
+            queues[draw.filters, draw.reviewer].append(draw)
         reached = (draw for queue in queues.values() for draw in self._worked_through(queue))
         return [draw for draw in reached if draw.event_id in labelled]
 
     def _worked_through(self, queue: list[Draw]) -> list[Draw]:
         """The start of a queue, up to the last reply by which most had been answered."""
-        asked = answered = reached = 0
+        asked = answered = reached = passed_over = 0
         for place, draw in enumerate(queue, start=1):
             if draw.was_labelled or draw.event_id not in self._drawn:
                 continue
-            asked += 1
-            if draw.event_id in self._labels:
-                answered += 1
+            if draw.event_id not in self._labels:
+                asked, passed_over = asked + 1, passed_over + 1
+            elif passed_over >= _FRESH_START and self._goes_on(queue[place - 1 :]):
+                return queue[:reached] + self._worked_through(queue[place - 1 :])
+            else:
+                asked, answered, passed_over = asked + 1, answered + 1, 0
                 reached = place if answered >= _LEAST_ANSWERED * asked else reached
         return queue if answered == asked else queue[:reached]
+
+    def _goes_on(self, queue: list[Draw]) -> bool:
+        labelled = sum(draw.event_id in self._labels for draw in queue[: _FRESH_START + 2])
+        return labelled >= _FRESH_START

@@ -9,7 +9,7 @@ from .._util.times import HOUR, floor_to, from_hour, to_hour, to_text, utc_now
 from ..scoring.dimensions import DIMENSIONS
 from ..settings.live import LiveSettings
 from ..storage.database import Database
-from ..storage.selection import OTHER_VALUE, Filters, Window
+from ..storage.selection import OTHER_VALUE, Filters, Thresholds, Window
 from ..storage.tallies import TallyQuery, tally
 from ..storage.values import BIN_VALUES, BINS
 from .calls import call_figures
@@ -75,6 +75,19 @@ class Reports:
     def thresholds(self, group_by: str | None = None, group: str = "") -> dict[str, float]:
         org_id = group if group_by == "org" else self.filters.org_id
         return self.settings.for_org(org_id).thresholds()
+
+    def own_thresholds(self, metric: str | None = None) -> Thresholds:
+        """Those that hold for each organisation, on one score or on all."""
+
+        def of(org_id: str | None) -> dict[str, float]:
+            thresholds = self.settings.for_org(org_id).thresholds()
+            return {metric: thresholds[metric]} if metric else thresholds
+
+        usual, orgs = (
+            of(self.filters.org_id),
+            self.filters.orgs or self.settings.orgs_with_own_thresholds(),
+        )
+        return Thresholds(usual, {org_id: of(org_id) for org_id in orgs if of(org_id) != usual})
 
     def metrics(self, group_by: str) -> dict[str, Any]:
         summary = self.summarise(group_by, count_below=True, with_calls=True)

@@ -1,6 +1,6 @@
 """Single entries: the latest, the worst, one by its id, and all of them for an export."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ from ..audit.entry import CALLS, FAILED, UNKNOWN, Entry
 from .database import Database
 from .log import ENTRY_COLUMNS, after, in_pages
 from .schema.log import audit_log, content
-from .selection import Filters, Window, has_failed, is_flagged, is_judged
+from .selection import Filters, Thresholds, Window, has_failed, is_judged
 
 _log = audit_log.c
 _TOO_MANY_TO_SORT = 20_000
@@ -31,7 +31,7 @@ class EventQuery:
     outcome: str | None = None
     failed_check: str | None = None
     #: Only replies with a judged score under one of these thresholds.
-    flagged_by: Mapping[str, float] | None = None
+    flagged_by: Thresholds | None = None
     #: Where the page before ended.
     position: Sequence[Any] | None = None
     #: About how many entries match, which decides how SQLite should find the worst.
@@ -54,7 +54,7 @@ class EventQuery:
         if self.failed_check:
             conditions.append(has_failed(self.failed_check))
         if self.flagged_by:
-            conditions.append(is_flagged(self.flagged_by))
+            conditions.append(self.flagged_by.flags())
         return conditions
 
     def can_be_ranked(self) -> list[sa.ColumnElement[bool]]:

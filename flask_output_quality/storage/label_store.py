@@ -1,12 +1,15 @@
 """Labels and feedback, which are read straight from the chain, and the review queue's draws."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from .._util.text_sample import ENDING_LENGTH, first_ending_left_out
 from .._util.times import DAY, EPOCH, to_text
 from ..audit.entry import FEEDBACK, LABELLED, Draft, Entry, canonical_json
 from ..audit.keys import KeyRing
@@ -21,11 +24,14 @@ _verdict = _verdicts.c
 _draw = review_draws.c
 _CLOCKS_MAY_DIFFER_BY = DAY
 
+Condition = sa.ColumnElement[bool]
+
 
 class Reply(NamedTuple):
     id: str
     timestamp: str
     score: float
+    org_id: str
 
 
 class Draw(NamedTuple):
@@ -38,6 +44,22 @@ class Draw(NamedTuple):
     end: str
     filters: Filters
     was_labelled: bool
+    #: To whom it was dealt.
+    reviewer: str | None = None
+    skipped_by: str | None = None
+
+
+class Label(NamedTuple):
+    author: str
+    good: bool
+    timestamp: str
+
+
+def standing(labels: Sequence[Label]) -> Label:
+    """The latest of the majority's, or with no majority the latest of all."""
+    good = sum(label.good for label in labels)
+    majority = {2 * good >= len(labels), 2 * good > len(labels)}
+    return [label for label in labels if label.good in majority][-1]
 
 
 def set_label(
@@ -49,39 +71,81 @@ def set_label(
         log.append_note(connection, keys, Draft.note(LABELLED, details, reply.org_id))
 
 
+def skip(database: Database, event_id: str, metric: str, reviewer: str, is_skipped: bool) -> None:
+    its_draws = review_draws.update().where(_draw.event_id == event_id, _draw.metric == metric)
+    with database.write() as connection:
+        if is_skipped:
+            connection.execute(
+                its_draws.where(_draw.skipped_by.is_(None)).values(skipped_by=reviewer)
+            )
+        else:
+            connection.execute(
+                its_draws.where(_draw.skipped_by == reviewer).values(skipped_by=None)
+            )
+
+
 def verdicts_on(database: Database, event_id: str) -> dict[str, Any]:
     """The labels that stand on one reply, and all of its feedback."""
-    query = sa.select(_verdict.event_type, _verdict.timestamp, _verdict.extra_metadata)
-    query = query.where(_verdict.event_type.in_((LABELLED, FEEDBACK)), _verdict.about == event_id)
-    query = query.order_by(_verdict.sequence)
+    thumbs = sa.select(_verdict.about_metric, _verdict.about_good, _verdict.timestamp)
+    thumbs = thumbs.where(_verdict.event_type == FEEDBACK, _verdict.about == event_id)
     asked = sa.select(_draw.metric).where(_draw.event_id == event_id, _draw.was_labelled == 0)
     with database.read() as connection:
-        rows, from_queue = connection.execute(query).all(), set(connection.scalars(asked))
-    labels, feedback = {}, []
-    for event_type, timestamp, metadata in rows:
-        details = json.loads(metadata)
-        metric, verdict = details["metric"], {"good": details["good"], "timestamp": timestamp}
-        if event_type == FEEDBACK:
-            feedback.append(verdict | {"metric": metric})
-        else:
-            more = {"author": details["author"], "from_queue": metric in from_queue}
-            labels[metric] = verdict | more
-    standing = {metric: label for metric, label in labels.items() if label["good"] is not None}
-    return {"labels": standing, "feedback": feedback}
+        labels = _labels(connection, _verdict.about == event_id)
+        from_queue = set(connection.scalars(asked))
+        feedback = connection.execute(thumbs.order_by(_verdict.sequence)).all()
+    return {
+        "labels": {
+            metric: standing(its_labels)._asdict()
+            | {
+                "from_queue": metric in from_queue,
+                "reviewers": [label._asdict() for label in its_labels],
+            }
+            for (_, metric), its_labels in labels.items()
+        },
+        "feedback": [
+            {"good": bool(good), "timestamp": timestamp, "metric": metric}
+            for metric, good, timestamp in feedback
+        ],
+    }
 
 
 def labelled_texts(
     database: Database, metric: str | None, window: Window | None, filters: Filters
 ) -> Iterator[tuple[str, str, bool, str]]:
     """Each standing label whose reply's text is kept: event id, metric, verdict and that text."""
-    columns = (_verdict.about, _verdict.about_metric, _verdict.about_good, content.c.body)
-    its_reply = _its_reply(*filters.on(audit_log), *([window.on_log()] if window else []))
-    query = _standing(LABELLED, *columns, _verdict.sequence)
-    query = query.join_from(_verdicts, content, content.c.sequence == its_reply.scalar_subquery())
-    if metric:
-        query = query.where(_verdict.about_metric == metric)
-    for row in log.in_pages(database, query, _verdict.sequence, size=50):
-        yield row.about, row.about_metric, bool(row.about_good), row.body
+    chosen = [_its_reply(*filters.on_entries(), *([window.on_log()] if window else [])).exists()]
+    with database.read() as connection:
+        labels = _labels(
+            connection, *chosen, *([_verdict.about_metric == metric] if metric else [])
+        )
+    texts = sa.select(_reply.event_id, content.c.body).join_from(
+        audit_log, content, content.c.sequence == _reply.sequence
+    )
+    waiting = iter(labels)
+    while page := list(islice(waiting, 50)):
+        with database.read() as connection:
+            found = connection.execute(texts.where(_reply.event_id.in_([id for id, _ in page])))
+            bodies = {row.event_id: row.body for row in found}
+        for key in (key for key in page if key[0] in bodies):
+            yield *key, standing(labels[key]).good, bodies[key[0]]
+
+
+def _labels(
+    connection: sa.Connection, *conditions: sa.ColumnElement[bool]
+) -> dict[tuple[str, str], list[Label]]:
+    """By event id and metric, each person's latest label, the oldest first."""
+    query = sa.select(_verdict.timestamp, _verdict.extra_metadata).order_by(_verdict.sequence + 0)
+    query = query.where(_verdict.event_type == LABELLED, _verdict.about.is_not(None), *conditions)
+    found: defaultdict[tuple[str, str], dict[str, Label]] = defaultdict(dict)
+    for timestamp, metadata in connection.execute(query):
+        details = json.loads(metadata)
+        author, by_author = details["author"], found[details["event_id"], details["metric"]]
+        had_one = by_author.pop(author, None)
+        if details["good"] is not None:
+            by_author[author] = Label(author, details["good"], timestamp)
+        elif not had_one:  # in format 2, anyone could take back the one label that a reply had
+            by_author.clear()
+    return {key: list(by_author.values()) for key, by_author in found.items() if by_author}
 
 
 def _standing(event_type: str, *columns: sa.ColumnElement[Any]) -> sa.Select[Any]:
@@ -107,6 +171,19 @@ def _its_reply(*conditions: sa.ColumnElement[bool]) -> sa.Select[Any]:
     return reply.correlate(_verdicts)
 
 
+def has_text() -> sa.ColumnElement[bool]:
+    return sa.exists().where(content.c.sequence == _reply.sequence)
+
+
+def is_in_sample(share: float) -> sa.ColumnElement[bool]:
+    last = sa.func.length(_reply.event_id)
+    letters = [
+        sa.func.substr(_reply.event_id, last - n, 1, type_=sa.String) for n in range(ENDING_LENGTH)
+    ]
+    ending = sum(letters[1:], start=sa.type_coerce(letters[0], sa.String))  # joins them
+    return ending < first_ending_left_out(share)
+
+
 @dataclass(frozen=True)
 class Scope:
     """The replies of one window and set of filters, with one score in view."""
@@ -116,16 +193,17 @@ class Scope:
     window: Window
     filters: Filters
 
-    def labels(self) -> dict[str, bool]:
-        query = _standing(LABELLED, _verdict.about, _verdict.about_good)
-        rows = self._rows(query.where(_verdict.about_metric == self.metric, self._is_in_scope()))
-        return {event_id: bool(good) for event_id, good in rows}
+    def labels(self) -> dict[str, list[Label]]:
+        return self._labels_where(self._is_in_scope())
 
     def labelled_among(self, event_ids: Collection[str]) -> set[str]:
         """Whether or not they are in this scope."""
-        query = _standing(LABELLED, _verdict.about).where(_verdict.about_metric == self.metric)
-        query = query.where(_its_reply().exists())
-        return {row.about for row in self._rows(query)}.intersection(event_ids)
+        return self._labels_where(_its_reply().exists()).keys() & event_ids
+
+    def _labels_where(self, condition: sa.ColumnElement[bool]) -> dict[str, list[Label]]:
+        with self.database.read() as connection:
+            found = _labels(connection, _verdict.about_metric == self.metric, condition)
+        return {event_id: labels for (event_id, _), labels in found.items()}
 
     def feedback_counts(self) -> dict[str, int]:
         """A thumb that names no score counts for each."""
@@ -142,7 +220,7 @@ class Scope:
             Draw(
                 *(row.event_id, row.band, row.band_size, row.window_start, row.window_end),
                 Filters.from_json(row.filters),
-                bool(row.was_labelled),
+                *(bool(row.was_labelled), row.reviewer, row.skipped_by),
             )
             for row in self._rows(query.where(_draw.window_end > to_text(self.window.start)))
         ]
@@ -153,11 +231,11 @@ class Scope:
         replies = self._replies(self._judged().where(_reply.event_id.in_(drawn)))
         return {reply.id: reply for reply in replies if reply.id in event_ids}
 
-    def at_random(self, low: float, high: float, most: int) -> list[Reply]:
+    def at_random(self, low: float, high: float, most: int, *only: Condition) -> list[Reply]:
         """With a score from `low` up to `high`, which counts too where it is 1."""
         top = SCALE if high == 1 else stored_limit(high) - 1
         in_band = self._judged().where(_reply[self.metric].between(stored_limit(low), top))
-        return self._replies(in_band.order_by(sa.func.random()).limit(most))
+        return self._replies(in_band.where(*only).order_by(sa.func.random()).limit(most))
 
     def add_draws(self, draws: Sequence[Draw]) -> None:
         rows = [
@@ -170,6 +248,7 @@ class Scope:
                 "window_end": draw.end,
                 "filters": canonical_json(asdict(draw.filters)),
                 "was_labelled": int(draw.was_labelled),
+                "reviewer": draw.reviewer,
             }
             for draw in draws
         ]
@@ -187,11 +266,14 @@ class Scope:
         return is_late_enough & _its_reply(*self._conditions()).exists()
 
     def _judged(self) -> sa.Select[Any]:
-        query = sa.select(_reply.event_id, _reply.timestamp, _reply[self.metric])
+        query = sa.select(_reply.event_id, _reply.timestamp, _reply[self.metric], _reply.org_id)
         return query.where(is_judged(self.metric), *self._conditions())
 
     def _replies(self, query: sa.Select[Any]) -> list[Reply]:
-        return [Reply(id, timestamp, score / SCALE) for id, timestamp, score in self._rows(query)]
+        return [
+            Reply(id, timestamp, score / SCALE, org)
+            for id, timestamp, score, org in self._rows(query)
+        ]
 
     def _rows(self, query: sa.Select[Any]) -> Sequence[Any]:
         with self.database.read() as connection:

@@ -147,3 +147,25 @@ def is_flagged(thresholds: Mapping[str, float]) -> sa.ColumnElement[bool]:
     under = [(audit_log.c[metric] < limit) & is_judged(metric) for metric, limit in limits.items()]
     # The first half follows from the second, and has an index.
     return (audit_log.c.lowest < max(limits.values())) & sa.or_(*under)
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """Of some scores: the usual ones, and those of organisations that have their own."""
+
+    usual: Mapping[str, float]
+    by_org: Mapping[str, Mapping[str, float]]
+
+    def of(self, org_id: str) -> Mapping[str, float]:
+        return self.by_org.get(org_id, self.usual)
+
+    def flags(self) -> sa.ColumnElement[bool]:
+        alike: dict[tuple[tuple[str, float], ...], list[str]] = {}
+        for org_id, thresholds in self.by_org.items():
+            alike.setdefault(tuple(thresholds.items()), []).append(org_id)
+        if not alike:
+            return is_flagged(self.usual)
+        own = [(audit_log.c.org_id.in_(orgs), is_flagged(dict(its))) for its, orgs in alike.items()]
+        highest = max(max(its.values()) for its in (self.usual, *self.by_org.values()))
+        is_low = audit_log.c.lowest < stored_limit(highest)
+        return is_low & sa.case(*own, else_=is_flagged(self.usual))

@@ -101,7 +101,6 @@ def _event_query(query: dict[str, Any], reports: Reports) -> EventQuery:
         event_types = (FAILED,)
     elif "failed" not in query and (query.get("all_calls") or query.get("outcome") or is_look_up):
         event_types = CALLS
-    thresholds = {m: t for m, t in reports.thresholds().items() if metric in (None, m)}
     return EventQuery(
         window=None if is_look_up else reports.window,
         filters=reports.filters,
@@ -113,6 +112,6 @@ def _event_query(query: dict[str, Any], reports: Reports) -> EventQuery:
         skipped=query.get("skipped"),
         outcome=query.get("outcome"),
         failed_check=query.get("failed_check"),
-        flagged_by=thresholds if query.get("flagged") else None,
+        flagged_by=reports.own_thresholds(metric) if query.get("flagged") else None,
         position=cursor_parts(cursor, _CURSORS[query["order"]]) if cursor else None,
     )

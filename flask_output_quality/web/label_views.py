@@ -18,6 +18,7 @@ from .routes import Call, Route, Routes
 from .schemas import events as schemas
 
 _LABEL = "/quality/events/<event_id>/label"
+_SKIP = "/quality/events/<event_id>/skip"
 _JSON_LINES = "application/x-ndjson"
 
 routes = Routes()
@@ -27,7 +28,7 @@ routes = Routes()
     Route(_LABEL, schemas.VERDICTS, method="PUT", body=queries.LabelBody, access=Access.REVIEWER)
 )
 def put_label(call: Call, event_id: str) -> dict[str, Any]:
-    """A reviewer's verdict on one score of a reply. The latest stands."""
+    """A reviewer's verdict on one score of a reply. Each reviewer's latest is kept."""
     body = read_body(queries.LabelBody, '{"metric": "hallucination", "good": false}')
     return _set_label(call, event_id, body["metric"], body["good"])
 
@@ -36,7 +37,7 @@ def put_label(call: Call, event_id: str) -> dict[str, Any]:
     Route(_LABEL, schemas.VERDICTS, queries.AnyMetricQuery, "DELETE", access=Access.REVIEWER)
 )
 def remove_label(call: Call, event_id: str) -> dict[str, Any]:
-    """Takes back the label of the metric that the query or the body names."""
+    """Takes back the reviewer's own label of the metric that the query or the body names."""
     metric = call.query.get("metric")
     if metric is None and not request.content_length:
         raise ApiError(400, "invalid_parameter", "metric must name the score whose label is to go")
@@ -44,12 +45,25 @@ def remove_label(call: Call, event_id: str) -> dict[str, Any]:
     return _set_label(call, event_id, metric, None)
 
 
+@routes.add(Route(_SKIP, schemas.SKIP, queries.OneMetricQuery, "PUT", access=Access.REVIEWER))
+def skip_reply(call: Call, event_id: str) -> dict[str, Any]:
+    """Takes a reply out of the review queue of one score."""
+    return _set_skipped(call, event_id, True)
+
+
+@routes.add(Route(_SKIP, schemas.SKIP, queries.OneMetricQuery, "DELETE", access=Access.REVIEWER))
+def unskip_reply(call: Call, event_id: str) -> dict[str, Any]:
+    """Puts a reply that this reviewer skipped back into the queue."""
+    return _set_skipped(call, event_id, False)
+
+
 @routes.add(Route("/quality/review", schemas.REVIEW, queries.ReviewQuery, access=Access.REVIEWER))
 def review(call: Call) -> dict[str, Any]:
-    """The next replies that have no label, drawn at random with known chances."""
+    """This reviewer's next replies, drawn at random with known chances."""
     reports, echo = reports_of(call)
-    queue = Review(reports, call.query["metric"])
-    event_ids = queue.next_replies(call.query["limit"])
+    queue = Review(reports, call.query["metric"], call.runtime.options)
+    deal = queue.labelled_by_another if call.query.get("second") else queue.next_replies
+    event_ids = deal(call.admin.subject, call.query["limit"])
     return {
         "events": [in_full(call, *found_event(call, event_id)) for event_id in event_ids],
         "labelled": queue.labelled_count(),
@@ -64,7 +78,7 @@ def review(call: Call) -> dict[str, Any]:
 def agreement(call: Call) -> dict[str, Any]:
     """From the queue's labels: the true bad share, and the scorer's precision and recall."""
     reports, echo = reports_of(call)
-    return Review(reports, call.query["metric"]).agreement() | echo
+    return Review(reports, call.query["metric"], call.runtime.options).agreement() | echo
 
 
 @routes.add(Route("/quality/labels", (_JSON_LINES,), queries.LabelsQuery, access=Access.REVIEWER))
@@ -88,10 +102,19 @@ def _set_label(call: Call, event_id: str, metric: str, good: bool | None) -> dic
     entry, _ = found_event(call, event_id)
     if not json.loads(entry.extra_metadata).get("output_scores"):
         raise ApiError(400, "not_scored", "this event has no scores, so it cannot be labelled")
-    if good is not None or metric in label_store.verdicts_on(database, entry.event_id)["labels"]:
+    given = label_store.verdicts_on(database, entry.event_id)["labels"].get(metric, {})
+    if good is not None or any(
+        one["author"] == call.admin.subject for one in given.get("reviewers", ())
+    ):
         label_store.set_label(database, call.runtime.keys, entry, metric, good, call.admin.subject)
     verdicts = label_store.verdicts_on(database, entry.event_id)
     return {"event_id": entry.event_id, "metric": metric, "good": good, **verdicts}
+
+
+def _set_skipped(call: Call, event_id: str, is_skipped: bool) -> dict[str, Any]:
+    event_id, metric = found_event(call, event_id)[0].event_id, call.query["metric"]
+    label_store.skip(call.runtime.database, event_id, metric, call.admin.subject, is_skipped)
+    return {"event_id": event_id, "metric": metric, "skipped": is_skipped}
 
 
 def _line(event_id: str, metric: str, good: bool, kept: str) -> str:

@@ -233,12 +233,17 @@ class AnyMetricQuery(NoQuery):
     metric = _metric()
 
 
-class AgreementQuery(WindowQuery):
+class OneMetricQuery(NoQuery):
     metric = _metric(required=True)
+
+
+class AgreementQuery(WindowQuery, OneMetricQuery):
+    pass
 
 
 class ReviewQuery(AgreementQuery):
     limit = _limit(20, MAX_PAGE_SIZE, "How many replies.")
+    second = _flag("Replies that one other reviewer has labelled, to see how often you agree.")
 
 
 class LabelsQuery(WindowQuery, AnyMetricQuery):

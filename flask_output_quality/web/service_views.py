@@ -31,6 +31,7 @@ def session(call: Call) -> dict[str, Any]:
         "scoring_enabled": runtime.is_on,
         "profile": runtime.settings.current.profile,
         "store_content": runtime.options.store_content,
+        "store_sample": runtime.options.store_sample,
         "has_webhook": bool(runtime.options.webhook_url or runtime.options.webhooks),
         "notice": runtime.options.dashboard_notice,
         **vocabulary(runtime.options, runtime.hooks.checks),

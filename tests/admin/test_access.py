@@ -49,7 +49,9 @@ def test_every_route_refuses_strangers_and_shows_a_tenant_nothing_of_another(
         def ask(headers, method=method, path=path, **query):
             if path.endswith("/compare"):
                 query |= {"a": "model:m1", "b": "provider:p1"}
-            if path.endswith(("/review", "/agreement", "/label")) and method != "PUT":
+            if path.endswith(("/review", "/agreement", "/skip")) or (
+                path.endswith("/label") and method != "PUT"
+            ):
                 query["metric"] = "hallucination"
             label = {"metric": "hallucination", "good": True} if method == "PUT" else None
             return gateway.client.open(

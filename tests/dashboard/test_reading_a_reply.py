@@ -81,12 +81,14 @@ def test_text_that_the_first_version_kept_opens_with_its_marks(gateway, read):
     assert before == "subtotal: 120, "
 
 
-def test_each_paragraph_has_its_own_direction_and_tables_line_up(gateway, read):
+def test_each_paragraph_has_its_own_direction_and_no_character_is_lost(gateway, read):
     finds(gateway, "hallucination", 0.1, ("unsupported_number", "1,250", None))
-    table = "|Item|Price|\n|---|--:|\n|A very long name indeed|5|\n|Tea|1,250|"
+    table = "|Item|Price|\n|---|--:|\n|A very long name indeed|5|\n|--|--|\n|Tea|1,250|"
+    table += "\nUse a | b here."
     spaced = "iiii   one\nWWWW   two"
     gateway.record(
-        f"{ARABIC}\nIn English, please.\na\tb\nlonger\tc", f"Hello.\n{ARABIC}\n{table}\n\n{spaced}"
+        f"{ARABIC}\nIn English, please.\na\tb\nlonger\tc",
+        f"Hello.\nAcme {ARABIC}\n{table}\n\n{spaced}",
     )
     page = read().page
 
@@ -98,12 +100,10 @@ def test_each_paragraph_has_its_own_direction_and_tables_line_up(gateway, read):
         ["ltr", "rtl"],
         ["rtl", "ltr"],
     )
-    prices = page.locator(".reply-text td:nth-child(2)")
-    expect(prices).to_have_text(["Price", "5", "1,250"])
-    expect(prices.last.locator("mark")).to_have_text("1,250")
-    assert len(set(prices.evaluate_all(LEFT_EDGES))) == 1
-    expect(page.locator(".prompt-text td:nth-child(2)")).to_have_text(["b", "c"])
-    expect(page.locator(".fixed-width")).to_have_css("font-family", re.compile("monospace"))
+    shown = page.locator(".reply-text .fixed-width").first
+    assert shown.text_content().startswith(table)
+    expect(shown.locator("mark.is-chosen")).to_have_text("1,250")
+    expect(shown).to_have_css("font-family", re.compile("monospace"))
 
 
 @pytest.mark.parametrize("phone", [False, True], ids=["desktop", "phone"])

@@ -98,3 +98,53 @@ def test_a_label_that_was_not_saved_says_so_and_the_reply_stays(gateway, visit):
     assert reviewer.event_id == first
     reviewer.press("g")
     expect(reviewer.labels).to_have_text("1")
+
+
+def test_two_reviewers_at_once(make_gateway, visit):
+    gateway = make_gateway(OUTPUT_QUALITY_STORE_CONTENT="all")
+    gateway.log(0.123, 30, model="beta")
+    gateway.log(0.123, 30, model="gamma")
+    ann, bob = (
+        Reviewer(visit(gateway.app, "?view=review").sign_in(role="quality_reviewer", sub=name))
+        for name in ("ann", "bob")
+    )
+    expect(ann.tab.page.locator("main")).not_to_contain_text("0.123")
+    seen = []
+    for reviewer in (ann, bob, ann, bob):
+        seen.append(reviewer.event_id)
+        reviewer.press("g")
+    assert len(set(seen)) == 4
+    expect(bob.labels).to_have_text("4")
+    expect(bob.tab.text("Labelled good. The scorer gave it 0.123.")).to_be_visible()
+
+    # A skip and the way back outlast a visit to the reply's own page, and a reload.
+    skipped = ann.event_id
+    ann.press("s")
+    ann.tab.follow(ann.tab.link("Open evt_"))
+    own_page = ann.tab.figure("Toxicity label")
+    own_page.get_by_role("button", name="Bad").click()
+    expect(own_page).to_contain_text("ann: bad")
+    ann.tab.back().page.reload()
+    assert ann.tab.settled() and ann.event_id != skipped
+    ann.press("u")
+    assert ann.event_id == skipped
+
+    bob.tab.follow(bob.tab.link("Others' replies"))
+    bob.press("b")
+    expect(bob.tab.text("Reviewers agree on 0 of the 1 reply")).to_be_visible()
+
+    ann.tab.page.get_by_label("Model", exact=True).focus()
+    ann.tab.choose("Model", "beta")
+    ann.press("g")
+    assert ann.tab.query["model"] == "beta"
+
+
+def test_a_failed_load_is_not_an_empty_queue(gateway, visit):
+    gateway.log(0.9, 1)
+    tab = visit(gateway.app, "?view=review").sign_in()
+    gateway.log(0.9, 1)
+    tab.page.route("**/review?*", lambda route: route.abort(), times=1)
+    tab.page.keyboard.press("g")
+    expect(tab.text("The next reply could not be loaded.")).to_be_visible()
+    tab.button("Try again").click()
+    expect(tab.link("Open evt_")).to_be_visible()

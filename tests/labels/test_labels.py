@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 
+from flask_output_quality._util.text_sample import is_sampled
 from flask_output_quality._util.times import utc_now
 
 METRIC = {"metric": "hallucination"}
@@ -20,7 +21,12 @@ def score_of(event):
 def work_through_queue(gateway, count, is_good, **options):
     events = gateway.get("/quality/review", limit=count, **METRIC, **options)["events"]
     for event in events:
-        assert label(gateway, event["event_id"], is_good(event)).status_code == 200
+        assert (
+            label(
+                gateway, event["event_id"], is_good(event), claims=options.get("claims")
+            ).status_code
+            == 200
+        )
     return events
 
 
@@ -91,7 +97,7 @@ def test_the_queue_keeps_its_place_and_never_asks_twice(gateway):
     assert (found["labels"], found["true_bad_share_interval"]) == (12, [0.0833, 0.0833])
 
 
-def test_the_latest_label_stands_and_each_is_chained_with_its_author(gateway):
+def test_each_persons_label_is_kept_and_chained(gateway):
     gateway.log()
     event_id = gateway.entries()[0]["event_id"]
     label(gateway, event_id, True)
@@ -105,9 +111,10 @@ def test_the_latest_label_stands_and_each_is_chained_with_its_author(gateway):
     assert label(gateway, event_id, True, claims={"org_id": "rival"}).status_code == 404
     assert gateway.get("/quality/review", claims={"org_id": "rival"}, **METRIC)["events"] == []
 
-    assert (
-        gateway.call(f"/quality/events/{event_id}/label", "DELETE", **METRIC).json["labels"] == {}
-    )
+    assert agreement(gateway)["reviewer_agreement"] == {"replies": 1, "agreed": 0}
+    for _ in range(2):  # taking one's own label back, however often, leaves the other's
+        left = gateway.call(f"/quality/events/{event_id}/label", "DELETE", **METRIC).json["labels"]
+        assert [one["author"] for one in left["hallucination"]["reviewers"]] == ["second"]
     chained = [entry["extra_metadata"]["good"] for entry in gateway.entries("quality.labelled")]
     assert chained == [True, False, None]
     gateway.sql("UPDATE output_quality_audit_log SET about_good = 1 WHERE about_good = 0")
@@ -160,3 +167,73 @@ def test_labelling_only_a_chosen_part_of_the_queue_gives_no_estimate(gateway, ch
             label(gateway, event["event_id"], False)
     found = agreement(gateway)
     assert (found["true_bad_share"], found["labels_needed"] > 0) == (None, True)
+
+
+def test_two_reviewers_get_different_replies_and_can_check_each_other(gateway):
+    gateway.log(0.9, 200)
+    ann, bob = ({"claims": {"sub": name, "role": "quality_reviewer"}} for name in ("ann", "bob"))
+    for reviewer in (ann, bob):  # both have the page open before either labels
+        gateway.get("/quality/review", limit=40, **METRIC, **reviewer)
+    hers, his = (work_through_queue(gateway, 25, lambda _: True, **one) for one in (ann, bob))
+    assert agreement(gateway)["labels"] == 50
+
+    again = work_through_queue(gateway, 8, lambda _: True, second=True, **bob)
+    assert {event["event_id"] for event in again} <= {event["event_id"] for event in hers}
+    label(gateway, his[0]["event_id"], False, **ann)
+    found = agreement(gateway)
+    assert (found["labels"], found["reviewer_agreement"]) == (50, {"replies": 9, "agreed": 8})
+
+
+def test_skipped_replies_stay_skipped_and_later_labels_count(gateway):
+    gateway.log(0.9, 100)
+    skipped = [e["event_id"] for e in gateway.get("/quality/review", limit=25, **METRIC)["events"]]
+    for event_id in skipped:
+        assert gateway.call(f"/quality/events/{event_id}/skip", "PUT", **METRIC).json["skipped"]
+    labelled = work_through_queue(gateway, 30, lambda event: True)
+    assert not {event["event_id"] for event in labelled} & set(skipped)
+    assert agreement(gateway)["true_bad_share"] == 0
+    gateway.call(f"/quality/events/{skipped[3]}/skip", "DELETE", **METRIC)
+    assert gateway.get("/quality/review", limit=1, **METRIC)["events"][0]["event_id"] == skipped[3]
+
+
+def test_each_organisation_is_held_to_its_own_threshold(on_each_database):
+    gateway = on_each_database()
+    for org in ("strict", "usual"):
+        gateway.log(0.1, 5, org=org)
+        gateway.log(0.5, 10, org=org)
+    gateway.set("quality_alert_threshold_hallucination", 0.62, org_id="strict")
+    assert gateway.get("/quality/events", flagged=True)["total"] == 20
+    work_through_queue(gateway, 30, lambda event: False)
+    found = agreement(gateway)
+    assert (found["flagged_share"], found["recall"]) == (0.6667, 0.6667)
+
+
+def test_with_only_flagged_text_the_queue_has_text_and_gives_precision(make_gateway):
+    gateway = make_gateway(OUTPUT_QUALITY_STORE_CONTENT="flagged")
+    gateway.log(0.1, 30)
+    gateway.log(0.2, 10)
+    gateway.log((0.9, 0.9, 0.1, 0.9), 100)
+    events = work_through_queue(gateway, 50, lambda event: score_of(event) > 0.15)
+    assert [bool(event["content"]) for event in events] == [True] * 40
+    found = agreement(gateway)
+    assert (found["flagged_only"], found["precision"]) == (True, 0.75)
+    assert found["true_bad_share"] is found["recall"] is None
+
+
+def test_with_a_random_sample_of_other_text_it_gives_the_true_share(on_each_database):
+    gateway = on_each_database(
+        OUTPUT_QUALITY_STORE_CONTENT="flagged", OUTPUT_QUALITY_STORE_SAMPLE=0.5
+    )
+    gateway.log(0.1, 20)
+    for _ in range(180):
+        gateway.log((0.9, 0.9, 0.1, 0.9))  # kept for another score's fault
+    events = work_through_queue(gateway, 45, lambda event: score_of(event) > 0.3)
+    assert all(is_sampled(e["event_id"], 0.5) for e in events if score_of(e) > 0.3)
+    assert (agreement(gateway)["true_bad_share"], agreement(gateway)["recall"]) == (0.1, 1)
+
+    gateway.log(0.95, 60)
+    kept = {
+        e["event_id"]: "content_digest" in e["extra_metadata"]["quality"]
+        for e in gateway.entries()[-60:]
+    }
+    assert kept == {event_id: is_sampled(event_id, 0.5) for event_id in kept}

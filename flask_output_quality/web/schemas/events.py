@@ -47,6 +47,7 @@ EVENT = schema(
     **_verdicts(),
 )
 VERDICTS = schema("Verdicts", event_id=text(), metric=text(), good=flag(null=True), **_verdicts())
+SKIP = schema("Skip", event_id=text(), metric=text(), skipped=flag())
 REVIEW = schema(
     "Review", events=list_of(one(EVENT)), labelled=count(), store_content=text(), **echo()
 )
@@ -56,6 +57,8 @@ AGREEMENT = schema(
     labels=count(),
     labels_needed=count(),
     other_labels=map_of(count()),
+    reviewer_agreement=map_of(count()),
+    flagged_only=flag(),
     feedback=map_of(count()),
     **{name: number() for name in ("threshold", "suggested_threshold", "precision", "recall")},
     flagged_share=number(),

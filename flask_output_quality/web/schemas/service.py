@@ -18,6 +18,7 @@ SESSION = schema(
     scoring_enabled=flag(),
     profile=text(),
     store_content=text(),
+    store_sample=number(null=False),
     has_webhook=flag(),
     notice=text(null=True),
     **vocabulary_fields(),

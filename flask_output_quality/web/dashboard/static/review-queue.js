@@ -1,17 +1,27 @@
-// The replies that wait for a reviewer's label, and the steps that can be undone.
+// The replies that wait for this reviewer's label, and the steps that can be undone.
 
 import { send } from "./api.js";
 
 const BATCH = 10;
-const LARGEST_BATCH = 200;
+const STEPS_KEPT = 200;
+
+const pathOf = (id, part = "") => `quality/events/${encodeURIComponent(id)}${part}`;
+
+/** With null for `good`, the reviewer's own label is taken back. */
+export const setLabel = (id, metric, good) =>
+  (good == null ? send("DELETE", pathOf(id, "/label"), { metric }) : send("PUT", pathOf(id, "/label"), {}, { metric, good }));
 
 export class ReviewQueue {
   #waiting = [];
-  #done = [];
+  #query;
+  #key;
+  #done;
 
-  /** `query()` gives the metric, the window and the filters. */
-  constructor(query) {
-    this.query = query;
+  /** `query()` gives the metric, the window and the filters. The steps stay in the tab under `name`. */
+  constructor(query, name) {
+    this.#query = query;
+    this.#key = `output-quality review ${location.pathname} ${name}`;
+    this.#done = JSON.parse(sessionStorage.getItem(this.#key)) ?? [];
   }
 
   get current() {
@@ -22,29 +32,33 @@ export class ReviewQueue {
     return this.#done.length > 0;
   }
 
-  /** The server hands a reply out until it has a label, so the skipped ones come again and are passed over. */
   async fill() {
-    if (this.current) return;
-    const skipped = new Set(this.#done.filter((step) => !step.isLabelled).map((step) => step.event.event_id));
-    const { events } = await send("GET", "quality/review", { ...this.query(), limit: Math.min(LARGEST_BATCH, BATCH + skipped.size) });
-    this.#waiting = events.filter((event) => !skipped.has(event.event_id));
+    if (!this.current) this.#waiting = (await send("GET", "quality/review", { ...this.#query(), limit: BATCH })).events;
   }
 
   async label(good) {
-    await send("PUT", labelOf(this.current), {}, { metric: this.query().metric, good });
-    this.#done.push({ event: this.#waiting.shift(), isLabelled: true });
+    await setLabel(this.current.event_id, this.#query().metric, good);
+    this.#moveOn("/label");
   }
 
   async skip() {
-    this.#done.push({ event: this.#waiting.shift(), isLabelled: false });
+    await send("PUT", pathOf(this.current.event_id, "/skip"), { metric: this.#query().metric });
+    this.#moveOn("/skip");
   }
 
   async undo() {
-    const { event, isLabelled } = this.#done.at(-1);
-    if (isLabelled) await send("DELETE", labelOf(event), { metric: this.query().metric });
-    this.#done.pop();
-    this.#waiting.unshift(event);
+    const { id, part } = this.#done.at(-1);
+    await send("DELETE", pathOf(id, part), { metric: this.#query().metric });
+    this.#waiting = [await send("GET", pathOf(id)), ...this.#waiting.filter((event) => event.event_id !== id)];
+    this.#remember(this.#done.slice(0, -1));
+  }
+
+  #moveOn(part) {
+    this.#remember([...this.#done, { id: this.#waiting.shift().event_id, part }].slice(-STEPS_KEPT));
+  }
+
+  #remember(steps) {
+    this.#done = steps;
+    sessionStorage.setItem(this.#key, JSON.stringify(steps));
   }
 }
-
-const labelOf = (event) => `quality/events/${encodeURIComponent(event.event_id)}/label`;

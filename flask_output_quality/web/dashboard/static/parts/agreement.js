@@ -7,6 +7,8 @@ import { thresholdKey } from "../metrics.js";
 import { act } from "./states.js";
 import { figureCard, note } from "./widgets.js";
 
+const UNKNOWABLE = "Flagged replies alone cannot tell.";
+
 export function agreementPanel(agreement, options) {
   const { labels, labels_needed: needed, true_bad_share_interval: interval, precision, recall } = agreement;
   return h("section", { class: "stack", "aria-label": "What the labels say" },
@@ -16,18 +18,19 @@ export function agreementPanel(agreement, options) {
         needed ? `${counted(needed, "more label is", "more labels are")} needed.` : "More labels narrow the interval.",
       ]),
       figureCard("True bad share", percent(agreement.true_bad_share), [
-        interval ? `95% interval: ${interval.map(percent).join(" to ")}.` : "Too few labels.",
+        interval ? `95% interval: ${interval.map(percent).join(" to ")}.` : agreement.flagged_only ? UNKNOWABLE : "Too few labels.",
         agreement.flagged_share != null && ` The scorer flags ${percent(agreement.flagged_share)}.`,
       ]),
       figureCard("Precision and recall", precision == null && recall == null ? "–" : `${percent(precision)} · ${percent(recall)}`,
         "Of the flagged replies, the share that is bad. Of the bad ones, the share that is flagged."),
       suggestion(agreement, options)),
+    amongReviewers(agreement.reviewer_agreement),
     otherVerdicts(agreement));
 }
 
-function suggestion({ suggested_threshold: suggested, threshold }, { metric, session, org, onApplied }) {
+function suggestion({ suggested_threshold: suggested, threshold, flagged_only: flaggedOnly }, { metric, session, org, onApplied }) {
   const title = "Suggested threshold";
-  if (suggested == null) return figureCard(title, "–", `It is ${threshold} now. A suggestion needs enough labels, both good and bad.`);
+  if (suggested == null) return figureCard(title, "–", `It is ${threshold} now. ${flaggedOnly ? UNKNOWABLE : "A suggestion needs enough labels, both good and bad."}`);
   if (suggested === threshold) return figureCard(title, String(suggested), h("span", { class: "is-good" }, "This threshold is in use."));
   if (!session.is_global_admin) return figureCard(title, String(suggested), `It is ${threshold} now. An admin of all organisations can change it.`);
   const output = h("output");
@@ -39,6 +42,9 @@ function suggestion({ suggested_threshold: suggested, threshold }, { metric, ses
   return figureCard(title, String(suggested),
     [`It is ${threshold} now, for `, org ? name(org) : "all organisations", ".", h("span", { class: "row tight" }, button, output)]);
 }
+
+const amongReviewers = ({ replies, agreed }) => replies > 0
+  && note(`Reviewers agree on ${count(agreed)} of the ${counted(replies, "reply", "replies")} that several have labelled (${percent(agreed / replies)}).`);
 
 function otherVerdicts({ other_labels: others, feedback }) {
   const line = (who, { good, bad }) => good + bad > 0 && `${who}: ${count(good)} good, ${count(bad)} bad. `;

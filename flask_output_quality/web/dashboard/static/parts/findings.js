@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { METRICS } from "../metrics.js";
 import { conversation, turn } from "./conversation.js";
 import { NATURES, describe, isAboutWholeReply, mostTellingFirst, natureOf } from "./evidence.js";
-import { markedText } from "./marked-text.js";
+import { directionOf, markedText } from "./marked-text.js";
 import { badge, callout, panel } from "./widgets.js";
 
 /** Evidence of one kind at one place is one finding, however many scores it lowers. */
@@ -37,7 +37,7 @@ function passagePlace(span, logged, prompt) {
   return holds ? { start, end } : null;
 }
 
-/** `remarks` say what the findings do not, such as a low score that has none. */
+/** `remarks` say what the findings do not, such as a low score that has none. Without them, only the text is shown. */
 export function textAndFindings(event, flags, remarks) {
   const { content } = event;
   const findings = findingsOf(event, flags);
@@ -79,7 +79,7 @@ export function textAndFindings(event, flags, remarks) {
         reply),
       panel({ title: "Prompt and context", about: passages.length > 0 && "The passages that the reply was checked against are marked." },
         prompt)),
-    panel({ title: "Findings", about: findings.length > 0 && "Choose one to see it in the text." },
+    remarks && panel({ title: "Findings", about: findings.length > 0 && "Choose one to see it in the text." },
       remarks,
       findings.length > 0 && h("div", { class: "findings-list" }, findingsHead(), rows)));
 }
@@ -101,7 +101,7 @@ const findingsHead = () =>
 function findingRow(finding, onclick) {
   const { nature, quote, passages } = finding;
   const unmarked = finding.start == null ? "A part that is not in the stored text" : "The reply as a whole";
-  const quoted = (kind, text) => h("span", { class: ["quoted", kind], dir: "auto" }, text);
+  const quoted = (kind, text) => h("span", { class: ["quoted", kind], dir: directionOf(text) }, text);
   return h("button", { class: ["finding", nature], "aria-pressed": "false", onclick },
     h("span", {}, h("b", {}, describe(finding)), " ", h("small", {}, finding.dimensions.join(", ")),
       NATURES[nature] && h("span", { class: "beneath" }, badge(nature, NATURES[nature]))),

@@ -62,6 +62,8 @@ export function createFrame({ onSignOut, onRefresh }) {
     scrollTo(0, scrolled);
     scrollingBoxes().forEach((box, index) => offsets[index] && box.scrollTo(...offsets[index]));
     if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+    // In a list of names, a shortcut's letter would choose another name.
+    if (document.activeElement.matches("select")) content.querySelector("[data-takes-keys]")?.focus({ preventScroll: true });
     // A view marks the row that the admin has come back from.
     const place = content.querySelector("[data-place]");
     place?.focus({ preventScroll: true });

@@ -1,12 +1,18 @@
-// Text as it was written, with spans marked. Each line has its own direction, and tables line up.
+// Text as it was written, with spans marked. Each line has its own direction, and columns keep a fixed width.
 
 import { h } from "../dom.js";
 
 const FENCE = /^\s*```/;
-const PIPE_ROW = /^\s*\|.*\|\s*$|\S \| \S/;
 const RULE_ROW = /^[\s|:]*--[\s|:-]*$/;
-const TAB_ROW = /\S\t/;
-const SPACED_ROW = /\S {2,}\S/;
+const TABLE_ROW = /^\s*\|.*\||\S \| \S|\S\t|\S {2,}\S/;
+const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}]/u;
+
+/** By most of its words. The browser's own choice goes by the first, which may be a Latin name. */
+export function directionOf(text) {
+  const words = text.match(/\p{L}+/gu) ?? [];
+  const lead = words.filter((word) => RIGHT_TO_LEFT.test(word)).length - words.length / 2;
+  return lead > 0 || (lead === 0 && words.length > 0) ? "rtl" : "ltr";
+}
 
 /**
  * Each span has `start` and `end` in code points, a `key` and a `nature`. Spans may overlap: each
@@ -28,24 +34,18 @@ export function markedText(text, spans) {
     });
   }
 
-  const paragraph = (line) => h("p", { dir: "auto" }, marked(line));
+  const paragraph = (line) => h("p", { dir: directionOf(line.text) }, marked(line));
   const draw = {
     prose: (lines) => lines.map(paragraph),
     fixed: (lines) => h("div", { class: "fixed-width" }, lines.map(paragraph)),
-    pipes: (lines) => drawTable(lines, /(?<!\\)\|/, marked),
-    tabs: (lines) => drawTable(lines, /\t/, marked),
   };
-  return h("div", { class: "text" }, blocksOf(pieces(text.split(/(?<=\n)/), 0, 0)).map(({ layout, lines }) => draw[layout](lines)));
+  return h("div", { class: "text" }, blocksOf(pieces(text.split(/(?<=\n)/))).map(({ layout, lines }) => draw[layout](lines)));
 }
 
-/** Texts that follow each other from `start`, `gap` apart, each with its place. */
-function pieces(texts, start, gap) {
-  let next = start;
-  return texts.map((text) => {
-    const piece = { text, start: next, end: next + Array.from(text).length };
-    next = piece.end + gap;
-    return piece;
-  });
+/** Texts that follow each other, each with its place. */
+function pieces(texts) {
+  let next = 0;
+  return texts.map((text) => ({ text, start: next, end: (next += Array.from(text).length) }));
 }
 
 /** Runs of lines that are laid out alike. One row alone is no table. */
@@ -64,18 +64,6 @@ function blocksOf(lines) {
 }
 
 function layoutOf(text, above) {
-  if (PIPE_ROW.test(text) || (above === "pipes" && RULE_ROW.test(text))) return "pipes";
-  if (TAB_ROW.test(text)) return "tabs";
   // Two spaces after a sentence are a habit of typing, not a column.
-  return SPACED_ROW.test(text.replace(/[.!?] {2}/g, "")) || (above === "fixed" && RULE_ROW.test(text)) ? "fixed" : "prose";
-}
-
-function drawTable(lines, separator, marked) {
-  function row(line) {
-    const cells = pieces(line.text.replace(/\r?\n$/, "").split(separator), line.start, 1);
-    const hasBorders = line.text.trimStart().startsWith("|");
-    const isBorder = (cell, index) => hasBorders && !cell.text.trim() && (index === 0 || index === cells.length - 1);
-    return h("tr", {}, cells.filter((cell, index) => !isBorder(cell, index)).map((cell) => h("td", { dir: "auto" }, marked(cell))));
-  }
-  return h("div", { class: "text-table" }, h("table", {}, h("tbody", {}, lines.filter((line) => !RULE_ROW.test(line.text)).map(row))));
+  return TABLE_ROW.test(text.replace(/[.!?] {2}/g, "")) || (above === "fixed" && RULE_ROW.test(text)) ? "fixed" : "prose";
 }

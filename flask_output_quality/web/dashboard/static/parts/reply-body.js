@@ -57,10 +57,19 @@ export function textAndEvidence(event, thresholdOf, chosen) {
   const remarks = remarksOn(event, evidence, flags, thresholdOf).map((remark) => note(remark));
   if (event.content) return textAndFindings(event, flags, remarks);
   return [
-    callout("info", event.content_status === "not_allowed" ? "The text is hidden." : "The text is not stored.", WHY_NO_TEXT[event.content_status]?.()),
+    noText(event),
     panel({ title: "Findings" }, remarks, evidence.length > 0 && places(event, evidence)),
   ];
 }
+
+/** With nothing of what the scorer made of it. */
+export function textAlone(event) {
+  if (!event.content) return noText(event);
+  return textAndFindings({ ...event, content: { ...event.content, spans: [] } }, [], null);
+}
+
+const noText = ({ content_status: status }) =>
+  callout("info", status === "not_allowed" ? "The text is hidden." : "The text is not stored.", WHY_NO_TEXT[status]?.());
 
 /** Every flag gets a word, also one that no evidence explains. */
 function remarksOn(event, evidence, flags, thresholdOf) {

@@ -3,9 +3,10 @@
 import { get } from "../api.js";
 import { h, name } from "../dom.js";
 import { amount, count, duration, time } from "../format.js";
-import { METRICS, thresholdsFrom } from "../metrics.js";
+import { thresholdsFrom } from "../metrics.js";
 import { OUTCOMES, checkName } from "../outcomes.js";
 import { icon } from "../parts/icons.js";
+import { labelsPanel } from "../parts/labels.js";
 import { endingOf, scoreMeters, textAndEvidence } from "../parts/reply-body.js";
 import { searchBox } from "../parts/search.js";
 import { callout, facts, panel } from "../parts/widgets.js";
@@ -15,7 +16,7 @@ import { here } from "../route.js";
 // A link may name any row, and the list is loaded up to it.
 const FURTHEST_ROW = 5000;
 
-export async function renderReply({ route }) {
+export async function renderReply({ route, session }) {
   const [event, config] = await Promise.all([find(route.id), get("config")]);
   if (!event) {
     return [
@@ -29,6 +30,7 @@ export async function renderReply({ route }) {
     endingOf(event),
     event.extra_metadata.output_scores && scoreMeters(event, thresholdOf),
     textAndEvidence(event, thresholdOf, route.metric),
+    labelsPanel(event, session),
     details(event),
   ];
 }
@@ -81,7 +83,6 @@ function details(event) {
     Status: quality.status,
     "Checks failed": checks(false),
     "Checks passed": checks(true),
-    Labels: listed(Object.entries(event.labels ?? {}).map(([metric, label]) => `${METRICS[metric].label}: ${verdict(label)} (${label.author})`)),
     "Users' feedback": listed((event.feedback ?? []).map(verdict)),
     Latency: known(quality.latency_ms, duration),
     "First chunk after": known(quality.first_chunk_ms, duration),
