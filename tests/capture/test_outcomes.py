@@ -193,3 +193,28 @@ def test_a_refused_requests_body_is_not_waited_for_before_the_reply(make_gateway
     assert [entry["model_id"] for entry in gateway.entries("llm.failed")] == [
         json.loads(ASKED)["model"]
     ]
+
+
+@pytest.mark.parametrize("as_sent", [bytes, lambda body: [body]], ids=["complete", "passed on"])
+@pytest.mark.parametrize(
+    ("status", "error", "outcomes"),
+    [
+        (400, {"code": "content_filter"}, ["filtered"]),
+        (400, {"innererror": {"code": "ResponsibleAIPolicyViolation"}}, ["filtered"]),
+        (400, {"message": "Output blocked by content filtering policy"}, ["filtered"]),
+        (403, {"code": 403, "metadata": {"flagged_input": "..."}}, ["filtered"]),
+        (400, {"code": "context_length_exceeded"}, []),
+        (400, {"message": "Unknown parameter: content_filter"}, []),
+    ],
+)
+def test_a_content_filters_error_is_filtered(relay, as_sent, status, error, outcomes):
+    relay.send(as_sent(wire.dump({"error": error})), status=status)
+    entries = relay.entries()
+    assert [entry["extra_metadata"]["quality"]["outcome"] for entry in entries] == outcomes
+    assert {entry["model_id"] for entry in entries} <= {wire.MODEL}
+
+
+def test_text_with_an_abnormal_ending_is_scored_and_is_not_good(relay):
+    relay.send(wire.dump(wire.chat_reply(ANSWER, "malformed_function_call")))
+    assert relay.outcomes() == ["scored"]
+    assert relay.gateway.get("/quality/metrics")["entries"][0]["good_share"] == 0
