@@ -43,14 +43,14 @@ class Bodies:
             call.status, call.ended, call.described = 200, True, True
             watch.add_request(call)
             return True
-        is_recorded = watch.recorded_id is not None and not watch.may_be_asked()
-        if not (watch.reads_bodies or watch.prompt) or is_media(call) or is_recorded:
+        if not (watch.reads_bodies or watch.prompt) or is_media(call):
             return False
         call.reply_body = b"" if call.has_error_status() else reply.body()
         if watch.has_unread_body() and not self._formats.glance(call):
             return False
         watch.add_request(call)
-        return self._is_worth_reading(call)
+        is_recorded = watch.recorded_id is not None and not watch.may_be_asked()
+        return not is_recorded and self._is_worth_reading(call)
 
     def _is_worth_reading(self, call: RawCall) -> bool:
         """A glance sees all of a short reply, and spares other routes the pool and its queue."""

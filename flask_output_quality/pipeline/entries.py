@@ -5,6 +5,7 @@ from dataclasses import fields
 from typing import Any, NamedTuple
 
 from .._util.shield import Shield
+from .._util.text_sample import is_sampled
 from .._util.times import to_text
 from ..audit.entry import FAILED, RESPONSE, Draft, clean_name, new_event_id
 from ..audit.keys import KeyRing
@@ -72,7 +73,7 @@ class EntryMaker:
             **_about_the_judgement(judgement, exchange.answers[index]),
         }
         flagged = self._flagged(org_id, judgement.scores)
-        content, quality["text_status"] = self._keep_text(judgement, flagged)
+        content, quality["text_status"] = self._keep_text(judgement, flagged, event_id)
         quality = {key: value for key, value in quality.items() if value is not None}
 
         metadata: dict[str, Any] = {"quality": quality}
@@ -137,7 +138,9 @@ class EntryMaker:
         thresholds = self._settings.for_org(org_id).thresholds()
         return [metric for metric, score in scores.judged().items() if score < thresholds[metric]]
 
-    def _keep_text(self, judgement: Judgement, flagged: list[str]) -> tuple[str | None, str | None]:
+    def _keep_text(
+        self, judgement: Judgement, flagged: list[str], event_id: str
+    ) -> tuple[str | None, str | None]:
         """The text to keep, if any, and what the entry is to say of it."""
         wanted = self._options.store_content
         # A leaked secret is the last thing that should cause its own keeping.
@@ -145,7 +148,8 @@ class EntryMaker:
         is_suspect = bool(flagged) or (bool(failed) and "secret" not in failed)
         if judgement.sample is None or wanted == "none" or not (judgement.scores or is_suspect):
             return None, None
-        if wanted == "flagged" and not is_suspect:
+        is_drawn = "secret" not in failed and is_sampled(event_id, self._options.store_sample)
+        if wanted == "flagged" and not (is_suspect or is_drawn):
             return None, "not_flagged"
         with self._shield("the redactor"):
             return text_to_keep(judgement.sample, judgement.evidence, self._redactor()), "kept"

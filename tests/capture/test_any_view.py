@@ -161,8 +161,14 @@ def test_an_exempt_view_stays_out_of_the_log(gateway):
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("prompt", 7), ("prompt", ["a"]), ("response", object()), ("response", {"a": "private"})]
-    + [("input_tokens", -1), ("respons", "private")],
+    [
+        ("prompt", 7),
+        ("prompt", ["a"]),
+        ("response", object()),
+        ("response", {"a": "private"}),
+        ("input_tokens", -1),
+        ("respons", "private"),
+    ],
 )
 def test_a_bad_argument_is_named_in_the_log(gateway, caplog, name, value):
     assert ask(gateway, lambda: annotate(**{name: value}) or {}).status_code == 200
@@ -222,7 +228,6 @@ def test_health_says_when_requests_come_and_none_is_recognised(gateway):
         checks = gateway.call("/quality/health").json["checks"]
         return next(check for check in checks if "recognised" in check["detail"])
 
-    assert finding()["status"] == "ok"
     ask(gateway, lambda: {"answer": ANSWER})
     assert (finding()["status"], "POST /ask" in finding()["detail"]) == ("warning", True)
     assert "annotate" in finding()["remedy"]

@@ -132,8 +132,10 @@ def test_a_blank_call_beside_an_answer_is_no_call(relay):
     assert good_share(relay) == 1
 
 
-@pytest.mark.parametrize(("namespace", "share"), [("people", 1), ("parcels", 0), ("nowhere", 0)])
-def test_two_namespaces_may_have_a_tool_of_one_name(relay, namespace, share):
+@pytest.mark.parametrize(
+    ("namespace", "valid"), [("people", True), ("parcels", False), ("x", False)]
+)
+def test_two_namespaces_may_have_a_tool_of_one_name(relay, namespace, valid):
     def space(name, needs):
         find = {"type": "function", "name": "find", "parameters": {"required": [needs]}}
         return {"type": "namespace", "name": name, "tools": [find]}
@@ -147,4 +149,4 @@ def test_two_namespaces_may_have_a_tool_of_one_name(relay, namespace, share):
     }
     reply = wire.responses_reply("") | {"output": [call]}
     relay.send(wire.dump(reply), wire.dump(asked), "/v1/responses")
-    assert good_share(relay) == share
+    assert relay.entries()[0]["extra_metadata"]["quality"]["checks"]["invalid_tool_call"] is valid
