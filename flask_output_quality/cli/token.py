@@ -1,6 +1,7 @@
 """The command that makes a token."""
 
 import json
+import secrets
 from datetime import timedelta
 from typing import Any
 
@@ -45,7 +46,7 @@ def _organisations(context: click.Context, option: click.Parameter, given: tuple
 @click.option(
     "--hours", type=click.FloatRange(0, 87_600, min_open=True), default=12.0, show_default=True
 )
-@click.option("--subject", default="admin", show_default=True, help="Named in the audit log.")
+@click.option("--subject", help="Its holder, who is named in the audit log.")
 @click.option(
     "--claim",
     "more",
@@ -59,7 +60,7 @@ def token(
     orgs: list[str],
     scraper: bool,
     hours: float,
-    subject: str,
+    subject: str | None,
     more: dict[str, Any],
 ) -> None:
     """Print a token for the admin API and the dashboard, having tried it."""
@@ -67,6 +68,8 @@ def token(
     role = _in_full(role or ("metrics" if scraper else "admin"), runtime.options.admin_role)
     if scraper and role != SCRAPER_ROLE:
         raise click.UsageError("--scraper cannot be given with another --role")
+    # Reviewers are told apart by this.
+    subject = subject or (f"reviewer-{secrets.token_hex(3)}" if role == REVIEWER_ROLE else "admin")
     claims: dict[str, Any] = {"role": role} | more
     if orgs:
         claims[runtime.options.org_claim] = orgs if len(orgs) > 1 else orgs[0]

@@ -1,7 +1,7 @@
 """Checking JWTs with the host's key, through the host's `JWTManager` if it has one."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 from uuid import UUID
 from weakref import WeakKeyDictionary
@@ -10,6 +10,7 @@ from flask import Flask, request
 from flask_jwt_extended import JWTManager, verify_jwt_in_request
 from flask_jwt_extended.config import config as jwt_config
 from flask_jwt_extended.default_callbacks import default_decode_key_callback
+from jwt import InvalidSignatureError
 
 from ..audit.entry import clean_name
 from ..errors import OutputQualityError
@@ -22,8 +23,8 @@ VIEWER_ROLE = "quality_viewer"
 SCRAPER_ROLE = "quality_metrics"
 MANAGER = "flask-jwt-extended"
 _KEY_SETTINGS = ("JWT_SECRET_KEY", "JWT_PUBLIC_KEY", "JWT_PRIVATE_KEY", "SECRET_KEY")
-_FOR_TOKENS = ("JWT_", "SECRET_KEY")
-_stand_ins: WeakKeyDictionary[Flask, Flask] = WeakKeyDictionary()
+#: The first has the current key, and the others one of `SECRET_KEY_FALLBACKS` each.
+_stand_ins: WeakKeyDictionary[Flask, list[Flask]] = WeakKeyDictionary()
 
 
 class NoJwtKey(OutputQualityError):
@@ -48,20 +49,27 @@ def app_with_manager(app: Flask) -> Flask:
     if MANAGER in app.extensions:
         return app
     if app not in _stand_ins:
-        own = Flask(__name__, static_folder=None)
-        own.config.update({k: v for k, v in app.config.items() if k.startswith(_FOR_TOKENS)})
-        JWTManager(own)
-        _stand_ins[app] = own
-    return _stand_ins[app]
+        old_keys = app.config.get("SECRET_KEY_FALLBACKS") or ()
+        _stand_ins[app] = [_stand_in(app, key) for key in (app.secret_key, *old_keys)]
+    return _stand_ins[app][0]
+
+
+def _stand_in(app: Flask, secret_key: str | bytes | None) -> Flask:
+    own = Flask(__name__, static_folder=None)
+    own.config.update({k: v for k, v in app.config.items() if k.startswith("JWT_")})
+    own.secret_key = secret_key
+    JWTManager(own)
+    return own
 
 
 def verified_claims(app: Flask) -> dict[str, Any] | None:
     """Of the request's token. Raises what flask-jwt-extended does for a bad one."""
-    checker = app_with_manager(app)
-    if checker is app:
+    if app_with_manager(app) is app:
         return _verified_claims()
-    with checker.request_context(dict(request.environ)):
-        return _verified_claims()
+    for checker in _stand_ins[app]:
+        with suppress(InvalidSignatureError), checker.request_context(dict(request.environ)):
+            return _verified_claims()
+    raise InvalidSignatureError("Signature verification failed")
 
 
 def _verified_claims() -> dict[str, Any] | None:
