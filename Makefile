@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4
 
-.PHONY: demo test test-all test-floors lint bench
+.PHONY: demo test test-all test-floors test-installs lint bench
 
 demo: .venv/demo.installed
 	$(BIN)/python -m example_app.demo $(if $(ONCE),--once)
@@ -16,6 +16,11 @@ test-all: .venv/test.installed
 # The quick tests once more, with the oldest version that setup.cfg allows of each dependency.
 test-floors:
 	PYTHON=$(PYTHON) .ci/floors
+
+# Wheels for other systems, and each extra alone at the newest versions.
+test-installs: .venv/test.installed .venv/nli.installed
+	.ci/wheels
+	.ci/extras
 
 lint: .venv/test.installed .venv/lint.installed
 	$(BIN)/ruff check .
