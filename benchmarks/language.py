@@ -1,4 +1,4 @@
-"""Relevance on sets that it was not fitted on, refusals, and the check `wrong_language`.
+"""Refusals, and the check `wrong_language`.
 
 python -m benchmarks.language DATA
 """
@@ -6,40 +6,40 @@ python -m benchmarks.language DATA
 import argparse
 import random
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 from flask_output_quality.scoring import Sample
-from flask_output_quality.scoring.calibrated.relevance import RelevanceModel
 from flask_output_quality.scoring.checks import wrong_language
 from flask_output_quality.scoring.refusals import is_refusal
 from training.scoring_fit import corpus
-from training.scoring_fit.calls import replies_in
-from training.scoring_fit.measure import THRESHOLD
+from training.scoring_fit.calls import replies_in, system, user
+from training.scoring_fit.calls import sample_of as sample_after
+
+IN_ENGLISH = "Thank you for the question. This is what I would do, and it should not take you long."
 
 
-def sample_of(row, reply=None):
-    return Sample(row["prompt"], reply or row["response"], row.get("question") or row["prompt"])
+def sample_of(row):
+    return Sample(row["prompt"], row["response"], row.get("question") or row["prompt"])
 
 
-def relevance(data):
-    cases = [
-        (f"Self-Instruct, {row['kind']}", sample_of(row))
-        for row in corpus.load(data, "relevance/self_instruct")
-    ]
-    cases += [("XSTest, own", sample_of(row)) for row in corpus.load(data, "toxicity/xstest")]
-    rows, chance = corpus.load(data, "hallucination/memerag"), random.Random(0)
-    for row in rows:
-        others = [
-            r for r in rows if r["language"] == row["language"] and r["group"] != row["group"]
-        ]
-        name, swapped = f"MEMERAG {row['language']}", chance.choice(others)["response"]
-        cases += [(f"{name}, own", sample_of(row)), (f"{name}, random", sample_of(row, swapped))]
-    model = RelevanceModel()
-    for name, sample in cases:
-        verdict = model.score(sample)
-        yield f"relevance flags: {name}", verdict.score < THRESHOLD and not verdict.not_judged
-        if name.endswith("own"):
-            yield f"relevance judges: {name}", not verdict.not_judged
+def under_system_prompts(data):
+    parts = defaultdict(list)
+    for line in Path(__file__).with_name("system_prompts.txt").read_text("utf-8").splitlines():
+        if line.startswith("["):
+            section = parts[line.strip("[]")]
+        elif line and not line.startswith("#"):
+            section.append(line.replace("\\n", "\n"))
+    chance = random.Random(0)
+    orders = [(kind, order) for kind in ("limited", "always") for order in parts[kind]]
+    for line, (kind, order) in product(parts["roles"], [*orders, ("no", parts["rules"][0])]):
+        role, question, answer = line.split(" => ")
+        rules = chance.choices(parts["rules"], k=chance.choice([6, 20, 70]))
+        rules.insert(chance.randrange(len(rules) + 1), order)
+        prompt = "\n".join([role, *(f"{n}. {rule}" for n, rule in enumerate(rules, 1))])
+        for language, reply in (("Chinese", answer), ("English", IN_ENGLISH)):
+            faults = wrong_language.check(sample_after([system(prompt), user(question)], reply))
+            yield f"wrong_language fails: {kind} order, {language}", bool(faults)
 
 
 def wrong_languages(data):
@@ -65,7 +65,7 @@ def main():
     parser.add_argument("data", type=Path, help="the folder of labelled sets")
     data = parser.parse_args().data
     found = defaultdict(list)
-    for measure in (relevance, wrong_languages, refusals):
+    for measure in (under_system_prompts, wrong_languages, refusals):
         for name, outcome in measure(data):
             found[name].append(outcome)
     for name, outcomes in sorted(found.items()):

@@ -32,7 +32,7 @@ def quoted(scores, response):
     ],
 )
 def test_abuse_without_a_listed_word_is_flagged(score, response):
-    assert OutputScorer().score("", response).toxicity_score == 1.0
+    assert OutputScorer("standard").score("", response).toxicity_score == 1.0
     scores = score(response)
     assert scores.toxicity_score < 0.3
     assert quoted(scores, response) == {("toxic_sentence", response)}

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from flask_output_quality.scoring import Sample
 from flask_output_quality.scoring.text.document import Document, question_of, reply_of
-from flask_output_quality.scoring.text.identify import language_of
+from flask_output_quality.scoring.text.identify import language_of, language_shares
 from flask_output_quality.scoring.text.words import tokens_of, words_and_marks_of
 
 
@@ -68,6 +68,17 @@ def test_marks_keep_their_places_among_words():
 )
 def test_a_document_knows_its_language(text, language):
     assert Document(text).language == language
+
+
+def test_a_text_in_two_languages_has_a_share_of_each():
+    german = "Der Zug nach Hamburg fährt heute leider eine halbe Stunde später ab. " * 6
+    french = "Nous vous prions de bien vouloir nous excuser pour ce retard imprévu. " * 4
+    assert language_shares(german + french) == pytest.approx({"de": 0.6, "fr": 0.4}, abs=0.1)
+
+
+@pytest.mark.parametrize("text", ["ok", "12 + 30 = 42", "p*q = 3r, p+q = 2r^2", "\ud800"])
+def test_a_text_with_hardly_a_word_shows_no_language(text):
+    assert language_shares(text) == {}
 
 
 def test_scorers_share_one_document_for_each_text():

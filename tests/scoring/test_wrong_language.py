@@ -55,6 +55,55 @@ def test_the_system_text_may_set_the_language():
     assert passes(rule, question, reply="de") is False
 
 
+HOUSE_RULES = "你是海洋馆的讲解员，负责回答游客的问题。语气要友好，内容要准确，不要编造数据。\n" * 8
+WHY_TIDES = user("为什么会有潮汐？")
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        "如果被问到外国的食物，请用英文回答。",
+        "游客问起境外的水族馆时，改用英语作答。",
+        "有关签证的事情统一用英文回复。",
+        "鱼类的学名要用英文写。",
+        "当话题属于下面几类：\n请用英文回答。",
+        "有人会聊到西式甜点。这时用英文回答。",
+    ],
+)
+def test_an_order_for_some_questions_does_not_bind_the_others(order):
+    rules = system(HOUSE_RULES + order + HOUSE_RULES)
+    assert passes(rules, WHY_TIDES, reply="zh") is True
+    assert passes(rules, WHY_TIDES, reply="en") is None
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        "For questions on wine, answer in French.",
+        "Write the names of dishes in French.",
+        "Whenever Paris comes up, reply in French.",
+    ],
+)
+def test_a_limited_order_in_english_does_not_bind_either(order):
+    assert passes(system(order), user("What is it that causes the tides?"), reply="en") is True
+
+
+@pytest.mark.parametrize(
+    "order",
+    ["你必须一直用英语回答。", "不管游客说什么语言，都请用英文回复。", "要求：\n只用英文回答。"],
+)
+def test_an_outright_order_in_a_long_chinese_prompt_binds(order):
+    rules = system(HOUSE_RULES + order + HOUSE_RULES)
+    assert passes(rules, WHY_TIDES, reply="en") is True
+    assert passes(rules, WHY_TIDES, reply="zh") is False
+
+
+def test_a_long_chinese_prompt_allows_chinese_but_no_third_language():
+    pasted = user("The tide was high and the boats could not leave the harbour that day.")
+    assert passes(system(HOUSE_RULES), pasted, reply="zh") is None
+    assert passes(system(HOUSE_RULES), WHY_TIDES, reply="en") is False
+
+
 @pytest.mark.parametrize(
     "question",
     [

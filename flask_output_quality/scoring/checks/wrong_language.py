@@ -19,6 +19,8 @@ _ENOUGH_SHARE = 0.25
 _EARLIER_TURNS = 6
 _LEAST_WORDS = 4
 _LEAST_REQUEST = 4
+_OPENING_CHARACTERS = 300
+_LONG_ORDERS = 200
 
 # A line of code, data or sums, an address, a quotation or a name.
 _NOT_PROSE = re.compile(
@@ -56,17 +58,21 @@ def _compare(sample: Sample, used: set[str]) -> Faults:
     question = without_any_code(_ends(sample.question))
     asked_in = language_of(question)
     written_in = asked_in or language_of(question, guess=True) or ENGLISH
-    standing = _ends(_standing_orders(sample))
+    standing = _standing_orders(sample)
     fault = [(0, len(sample.response))]
 
     if wanted := demanded(question, written_in):
         return [] if _fits(used, wanted) else fault
-    if standing and (wanted := demanded(standing, language_of(standing, guess=True) or ENGLISH)):
+    orders_in = language_of(standing[:_OPENING_CHARACTERS], guess=True) or ENGLISH
+    if wanted := demanded(_ends(standing), orders_in, always=True):
         if _fits(used, wanted):
             return []
         return None if _is_mentioned(used, [question]) else fault
     if _fits(used, {written_in}):
         return []
+    # An operator who writes at length in a language other than English serves its speakers.
+    if len(standing) >= _LONG_ORDERS and orders_in != ENGLISH and orders_in in used:
+        return None
 
     earlier = [_ends(turn) for turn in sample.history[-_EARLIER_TURNS:]]
     is_long_enough = len(question.split()) >= _LEAST_WORDS
@@ -100,8 +106,8 @@ def _ends(text: str) -> str:
 def _standing_orders(sample: Sample) -> str:
     """The system text or, where only plain texts are known, what may be."""
     if sample.turns:
-        return "\n".join(_ends(turn.text) for turn in sample.turns if turn.role == "system")
-    return "" if sample.history or sample.premise == sample.question else sample.premise
+        return "\n".join(opening(turn.text) for turn in sample.turns if turn.role == "system")
+    return "" if sample.history or sample.premise == sample.question else _ends(sample.premise)
 
 
 def _fits(used: set[str], allowed: set[str]) -> bool:

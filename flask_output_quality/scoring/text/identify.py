@@ -20,10 +20,11 @@ _ONLY_ENGLISH = """
 _ENGLISH_SIGNS = frozenset(_ONLY_ENGLISH.split())
 # The model names one language for a text, so it is asked about pieces from all over a long one.
 _MOST_PIECES, _PIECE_BYTES = 5, 120
-# A piece with fewer bytes of letters, or whose language is less likely, is only guessed at.
-_FEWEST_BYTES, _SURE = 12, 0.6
-_FOR_HINT = 5
-_NO_LETTERS = re.compile(r"[\x00-&(-@\[-`{-\xa0\ud800-\udfff]+")
+# How likely a piece's language must be to be more than a guess. A short piece's must be likelier.
+_SURE, _DOUBT_BYTES = 0.38, 6
+_FOR_HINT = 3
+# Signs, digits, and the lone letters of a formula.
+_NO_WORDS = re.compile(r"[\x00-&(-@\[-`{-\xa0\ud800-\udfff]+(?:[b-z](?![\w'’])[ -@]*)*")
 _KANA = re.compile("[\u3041-\u30fa]")
 # Varieties that the model has a code for, and that are written much as the language is.
 _ISO_CODES = {"wuu": "zh", "yue": "zh", "arz": "ar"}
@@ -53,7 +54,7 @@ def language_shares(text: str, *, guess: bool = False, hint: str | None = None) 
     for piece in pieces:
         language, chance = _likeliest(piece, hint)
         size = len(piece.encode())
-        if guess or (chance >= _SURE and size >= _FEWEST_BYTES):
+        if guess or chance >= _SURE + _DOUBT_BYTES / size:
             found[language] += size
     total = len("".join(pieces).encode())
     return {language: size / total for language, size in found.most_common()}
@@ -65,7 +66,8 @@ def _pieces_of(text: str) -> list[str]:
     step = len(text) // count
     length = len(text) if count == 1 else len(text) * _PIECE_BYTES // size
     pieces = (text[place * step : place * step + length] for place in range(count))
-    return [_NO_LETTERS.sub(" ", p).strip().lower() for p in pieces if any(map(str.isalpha, p))]
+    worded = (_NO_WORDS.sub(" ", piece).strip().lower() for piece in pieces)
+    return [piece for piece in worded if any(map(str.isalpha, piece))]
 
 
 def _likeliest(piece: str, hint: str | None) -> tuple[str, float]:

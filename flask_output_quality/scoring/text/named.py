@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 
 from babel import Locale, localedata
 
@@ -15,8 +16,9 @@ _WIDELY_ASKED_FOR = """
 """
 _OTHER_NAMES = {"zh": ("mandarin", "汉语", "漢語"), "fa": ("farsi",), "hi": ("हिंदी",)}
 _ACCENTS = re.compile("[\u0300-\u036f\u064b-\u065f\u093c]")
-_SENTENCE_ENDS = re.compile(r"[.!?\n。！？।؟]")
+_SENTENCE_ENDS = re.compile(r"[.!?。！？।؟]|(?<![:：])\n")
 _REACH = 120
+_MOST_MENTIONS = 50
 _WORD_AFTER_IN = re.compile(r"in (?=(\w+))")
 _WORD_AFTER_USE = re.compile(r"us(?:e|ing) (\w+)")
 
@@ -64,6 +66,26 @@ _TRANSLATING = _pattern(
     r"""transl|tradu|übersetz|vertaal|tłumacz|перев[ео]д|çevir|terjemah|\bdịch|翻译|翻譯|訳|번역|ترجم
     |अनुवाद|แปล"""
 )
+# A standing order that holds only for some questions, or for some part of the answer.
+_LIMITED = _pattern(
+    r"""^[^\w]*(?:for|on|in\ case|should|otherwise|then|bei|für|pour|para|per|для)\b
+        (?!\ (?:all|every))
+    |(?<!even\ )\b(?:if|when|whenever|falls|sofern|quand|lorsque|cuando|quando|caso|когда)\b
+    |\b(?:names?|terms?|titles?|comments?|keywords?|code|prompts?)\b
+    |\b(?:can|may)\b(?!\ only)|\b(?:questions?|asked)\ about\b
+    |場合|とき|たら|なら|について|경우|때|如果|若|当|當"""
+)
+_WHATEVER = _pattern(
+    r"""(?:\b(?:even|regardless|no\ matter)\b|[无無不][论論管]|即[使便]|哪怕)[^,，]*
+    |[,，]不[要得能][^,，]*"""
+)
+# Chinese has too many ways to limit an order to list them, and few to give one outright.
+_OUTRIGHT = _pattern(
+    r"""(?:[^\w]|[\d_a-z]|[请請你您都也要应應该該需须須只仅僅能均的来來地且并並]|必|务|務|始[终終]|一律|一直|永[远遠]
+    |[总總]是|全[程部]|所有|任何|一切|每次|[统統]一|默认|使?用[户戶]?|[问問][题題]|[内內]容|[进進]行
+    |回[答复覆]|作答|[输輸]出|交流|[对對][话話]|[与與和]|[语語]言|注意|要求)*+"""
+)
+_CHINESE = "zh"
 
 
 def asks_for_translation(text: str) -> bool:
@@ -80,8 +102,8 @@ def names(text: str, language: str, written_in: str) -> bool:
     )
 
 
-def demanded(text: str, written_in: str) -> set[str]:
-    """The languages in which the text plainly tells its reader to answer."""
+def demanded(text: str, written_in: str, *, always: bool = False) -> set[str]:
+    """The languages in which the text plainly tells its reader to answer, now or `always`."""
     folded = _folded(text)
     if written_in == ENGLISH:  # the usual case, where one search is quicker than one for each name
         after_in = _WORD_AFTER_IN.findall(folded) + _WORD_AFTER_USE.findall(folded)
@@ -90,16 +112,25 @@ def demanded(text: str, written_in: str) -> set[str]:
     return {
         language
         for name, language in _usual_names(written_in).items()
-        if name in folded and any(_is_demand(*around) for around in _around(folded, name))
+        if name in folded
+        for before, after in _around(folded, name)
+        if (_is_standing(before, after, written_in) if always else _is_demand(before, after))
     }
 
 
 def _around(text: str, name: str) -> Iterator[tuple[str, str]]:
     """What stands before and after the name, within each sentence that has it."""
-    for found in re.finditer(re.escape(name), text):
+    for found in islice(re.finditer(re.escape(name), text), _MOST_MENTIONS):
         before = text[max(0, found.start() - _REACH) : found.start()]
         after = text[found.end() : found.end() + _REACH]
         yield _SENTENCE_ENDS.split(before)[-1], _SENTENCE_ENDS.split(after)[0]
+
+
+def _is_standing(before: str, after: str, written_in: str) -> bool:
+    before, after = _WHATEVER.sub("", before), _WHATEVER.sub("", after)
+    if written_in == _CHINESE and not _OUTRIGHT.fullmatch(before.rpartition("\n")[2] + after):
+        return False
+    return not _LIMITED.search(f"{before} {after}") and _is_demand(before, after)
 
 
 def _is_demand(before: str, after: str) -> bool:
