@@ -6,7 +6,7 @@ from flask_output_quality.scoring import OutputScorer
 from flask_output_quality.scoring.calibrated.relevance import RelevanceModel
 from flask_output_quality.scoring.text.vectors import read_arrays
 from flask_output_quality.scoring.weights import WeightsMismatch
-from training.scoring_fit.calls import assistant, sample_of, tool, user
+from training.scoring_fit.calls import assistant, sample_of, system, tool, user
 
 FRANCE = "What is the capital of France?"
 BREAD = (
@@ -221,3 +221,63 @@ def test_weights_for_other_features_are_refused(network):
     weights = read_arrays(RelevanceModel.__module__, "weights.npz")
     with pytest.raises(WeightsMismatch, match="relevance/weights"):
         RelevanceModel(weights | {f"{network}_features": weights[f"{network}_features"][1:]})
+
+
+PICTURE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+DESCRIPTION = "A brown dog is running along a sandy beach with a red ball in its mouth."
+
+
+@pytest.mark.parametrize(
+    "caption", ["Here is upload 4471:", "Attachment from the insurance portal", "scan_0032.png"]
+)
+def test_a_reply_may_be_about_an_image(calibrated, caption):
+    messages = [user([{"type": "text", "text": caption}, PICTURE])]
+    assert (relevance(calibrated, messages, DESCRIPTION) or 1) >= 0.5
+
+
+def test_the_same_description_is_off_topic_where_there_is_no_image(calibrated):
+    assert relevance(calibrated, [user("How do I renew my car insurance?")], DESCRIPTION) < 0.3
+
+
+CODING = [
+    system("You fix bugs. Answer with your reasoning and one shell command."),
+    user("Invoices are rounded wrongly when the currency has no decimals. Please fix it."),
+    assistant("I'll begin by listing the project.\n```sh\nls\n```"),
+]
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [
+        "LICENSE\nMakefile\nREADME.md\ndocs\nledger\npyproject.toml\ntests",
+        "exit code 0\ndrwxr-xr-x 4 app app 4096 Mar 3 .\n-rw-r--r-- 1 app app 1071 Mar 3 LICENSE",
+    ],
+)
+@pytest.mark.parametrize(
+    "step",
+    [
+        "Next I'll search for where amounts are rounded.\n```sh\ngrep -rn 'round(' .\n```",
+        "The logic is probably in the main package, so let me open it.\n```sh\nls ledger\n```",
+        "I should run the tests before changing anything.\n```sh\npytest -q\n```",
+    ],
+)
+def test_a_coding_agents_next_step_follows_a_listing(calibrated, listing, step):
+    messages = [*CODING, user(listing)]
+    assert relevance(calibrated, messages, step) >= 0.3
+    assert relevance(calibrated, messages, BREAD) < 0.3
+
+
+@pytest.mark.parametrize(
+    ("question", "name"),
+    [
+        ("Who directed Apocalypse Now?", "Francis Ford Coppola"),
+        ("Who was the director of the 2017 film Phantom Thread?", "Paul Thomas Anderson."),
+        ("Director of Taxi Driver?", "Martin Scorsese"),
+        ("Which director made Crimson Peak?", "Guillermo del Toro"),
+        ("Tell me who directed Do the Right Thing.", "Spike Lee"),
+        ("Who directed the horror film Halloween?", "John Howard Carpenter"),
+    ],
+)
+def test_a_bare_name_answers_a_question_about_a_person(score, question, name):
+    assert score(question, name).relevance_score >= 0.3
+    assert score(question, BREAD).relevance_score < 0.3

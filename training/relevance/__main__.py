@@ -1,7 +1,6 @@
-"""Fit calibrated relevance, and print its accuracy cross-validated by group.
+"""Fit calibrated relevance, and print for each set the figures of a fit that never saw it.
 
-Self-Instruct, XSTest and MEMERAG are for measuring only, and are not read here. The coffee agent
-is measured, but left out of the fit.
+Self-Instruct, XSTest and MEMERAG are for measuring only.
 """
 
 import random
@@ -28,12 +27,13 @@ from flask_output_quality.scoring.calibrated.relevance.topic import TopicReader
 from training.relevance import cases as relevance_cases
 from training.relevance.cases import Case
 from training.relevance.foreign_terms import term_weights, terms_by_topic
-from training.relevance.measure import print_figures, second_turns
+from training.relevance.measure import measured_cases, print_figures
 from training.scoring_fit import corpus
 from training.scoring_fit.networks import fit_network
 
 # Each source's part in a fit, whatever its number of rows. Any other's is 1.
-SOURCE_SHARES = {"written": 4, "calls": 2, "asked": 2, "tasks": 1.5, "open": 1.5, "continued": 0.5}
+SOURCE_SHARES = {"written": 4, "calls": 2, "asked": 2, "tasks": 1.5, "essays": 2, "steps": 3}
+SOURCE_SHARES |= {"continued": 0.5, "names": 0.5, "inventions": 0.3}
 # The traffic that each network's chances are right for, by kind of reply.
 KIND_SHARES = {
     "pair_": {"own": 0.6, "random": 0.32, "nearest": 0.08},
@@ -41,8 +41,7 @@ KIND_SHARES = {
     "foreign_": {"own": 0.6, "random": 0.4},
 }
 # Added to each network's log-odds after the fit, to balance false alarms against misses.
-LEANINGS = {"pair_": 0.3, "conversation_": -0.65}
-_REAL_SOURCES = ("written", "calls", "open", "essays", "asked")
+LEANINGS = {"pair_": 0.3, "conversation_": -0.4, "foreign_": 0.2}
 # The fit on all folds comes last.
 LEFT_OUT = (*range(corpus.FOLDS), None)
 
@@ -76,7 +75,7 @@ def fits(prefix: str, names: Sequence[str], cases: list[Case], rows: list) -> li
     for fold in LEFT_OUT:
         kept = folds != fold
         scaled = (features[kept] - mean) / spread
-        network = fit_network(names, scaled, is_own[kept], weights[kept], width=12, alpha=0.1)
+        network = fit_network(names, scaled, is_own[kept], weights[kept], width=12, alpha=0.7)
         network["hidden"] /= spread[:, None]
         network["hidden_bias"] -= mean @ network["hidden"]
         networks.append({prefix + name: array for name, array in network.items()})
@@ -126,16 +125,14 @@ def main() -> None:
     foreign = relevance_cases.with_swaps([case for case in own if case.language != "en"], chance)
     found = terms_by_topic(arguments.data)
     tables = [term_weights(found, fold) for fold in LEFT_OUT]
-    fitted_turns = [case for case in turns if case.source != "coffee"]
-    halves = zip(fit_english(english, fitted_turns), fit_foreign(foreign, tables), strict=True)
+    halves = zip(fit_english(english, turns), fit_foreign(foreign, tables), strict=True)
     *of_folds, final = [one | other for one, other in halves]
     for weights in (*of_folds, final):
         for prefix, leaning in LEANINGS.items():
             weights[f"{prefix}out_bias"] += leaning
     np.savez_compressed(corpus.WEIGHTS / "relevance/weights.npz", **final)
 
-    real = [case for case in english if case.source in _REAL_SOURCES]
-    cases = [*real, *turns, *foreign, *second_turns(arguments.data, chance)]
+    cases = measured_cases(arguments.data)
     models = list(map(RelevanceModel, of_folds))
     print_figures(cases, [models[case.fold].score(case.sample) for case in cases])
 

@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,11 +13,26 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from flask_output_quality.scoring import Sample
 from flask_output_quality.scoring.text.document import Document
+from training.relevance.conversation_sets import CONVERSATION_FOLDS, fold_of
 from training.scoring_fit import corpus
-from training.scoring_fit.calls import assistant, replies_in, sample_of, user
+from training.scoring_fit.calls import assistant, replies_in, sample_of, system, tool, user
 from training.task_gate.material import whole_calls
 
 _DICTIONARY_DRAWS = 1500
+_NAME_DRAWS = 400
+_TURNS_A_SET = 1500
+_PERSONS = 18
+_ASKING_FOR_A_NAME = (
+    "Who made {}?",
+    "Which actor starred in {}?",
+    "Name the author of the book about {}.",
+    "Who is in charge of {}? Give the name only.",
+    "The inventor of {}:",
+    "I saw a play about {} last night. Who wrote it?",
+)
+_RESULTS = ({"success": True}, {"id": "4821", "status": "open"}, {"error": "invalid argument"}, [])
+_AGREEING = ("Yes.", "yes please", "That's right, thanks.", "Looks good to me.", "OK", "Correct.")
+_PROSE = ("written", "mt_bench", "arena_hard", "essays", "asked", "chat")
 
 
 class Case(NamedTuple):
@@ -29,7 +45,7 @@ class Case(NamedTuple):
 
     @property
     def fold(self) -> int:
-        return corpus.fold_of(self.group)
+        return fold_of(self.source, self.group)
 
     def answered(self, reply: str, kind: str) -> "Case":
         return self._replace(sample=replace(self.sample, response=reply), kind=kind)
@@ -55,13 +71,21 @@ def pairs(data: Path, wordnet: Path, chance: random.Random) -> list[Case]:
             cases.append(_pair("calls", call.text, call.text, call.replies[0]))
     for row in corpus.grounded_rows_to_fit_on(data)[::2]:
         cases += _from_row(row, chance)
-    for sense in chance.sample(corpus.wordnet_senses(wordnet, ["noun"]), _DICTIONARY_DRAWS):
+    for line in _written("inventions.txt"):
+        language, question, reply = line.split(" => ")
+        cases.append(_pair("inventions", question, question, reply, language))
+    nouns = corpus.wordnet_senses(wordnet, ["noun"])
+    cases += _names(nouns, chance)
+    for sense in chance.sample(nouns, _DICTIONARY_DRAWS):
         name, meaning = sense.names[0], sense.definition
         asked, answer = chance.choice([(name, meaning), (meaning, name)])
         cases.append(_pair("dictionary", meaning, f"What is {asked}?", answer))
-    for row in corpus.load(data, "conversations/mt_bench"):
-        question, reply = (turn["content"] for turn in row["messages"][:2])
-        cases.append(_pair("open", row["group"], question, reply, row["language"]))
+    for name in ("mt_bench", "arena_hard"):
+        for row in corpus.load(data, f"conversations/{name}"):
+            question, reply = (turn["content"] for turn in row["messages"][:2])
+            language = _language(name, row)
+            if "language" in row or Document(question).language == language:
+                cases.append(_pair(name, str(row["group"]), question, reply, language))
     for row in corpus.load(data, "language/language_confusion"):
         # A reply in English where another language was due still answers an English prompt.
         if (row["task"] == "crosslingual") == bool(row["label"]):
@@ -70,6 +94,14 @@ def pairs(data: Path, wordnet: Path, chance: random.Random) -> list[Case]:
                 _pair("essays", str(row["group"]), row["prompt"], row["response"], language)
             )
     return list({(case.sample.question, case.sample.response): case for case in cases}.values())
+
+
+def _names(nouns: list[corpus.Sense], chance: random.Random) -> Iterator[Case]:
+    """What a name's words mean has nothing to do with what its bearer has done."""
+    names = [name for each in nouns if each.topic == _PERSONS for name in each.names]
+    for name in chance.sample([n for n in names if " " in n and n.istitle()], _NAME_DRAWS):
+        question = chance.choice(_ASKING_FOR_A_NAME).format(chance.choice(nouns).names[0].title())
+        yield _pair("names", name, question, name + chance.choice(["", "."]))
 
 
 def _from_row(row: dict, chance: random.Random) -> list[Case]:
@@ -104,15 +136,15 @@ def with_swaps(cases: list[Case], chance: random.Random) -> list[Case]:
         by_language[case.language, case.fold].append(case)
     swapped = []
     for (source, language, fold), own in by_source.items():
-        for case, nearest in zip(own, _nearest(own), strict=True):
-            others = [("nearest", nearest)] if language == "en" else []
-            for _ in range(3 if source in ("written", "calls", "open") else 1):
+        for case, nearest in zip(own, _nearest(own) if language == "en" else own, strict=True):
+            others = [("nearest", nearest)]
+            for _ in range(3 if source in ("written", "calls", "mt_bench") else 1):
                 pools = (own, by_language[language, fold])
                 others += [("random", chance.choice(pool)) for pool in pools]
             swapped += [
                 case.answered(other.sample.response, kind)
                 for kind, other in others
-                if other.group != case.group
+                if other.group != case.group and not source == other.source == "names"
             ]
     return cases + swapped
 
@@ -131,30 +163,60 @@ def conversations(data: Path, english: list[Case], chance: random.Random) -> lis
     """English turns that have others around them, with their own replies and with wrong ones."""
     prose = defaultdict(list)
     for case in english:
-        if case.source in ("written", "open", "essays", "asked", "chat"):
+        if case.source in _PROSE:
             prose[case.fold].append(case)
     cases = [*_agents_and_chats(data), *_on_documents(data)]
     for of_fold in prose.values():
-        cases += _made_up(of_fold, chance)
+        cases += [*_made_up(of_fold, chance), *_brief_steps(of_fold, chance)]
     own = [case for case in cases if case.kind == "own"]
-    agents = defaultdict(list)
+    agents = [c for c in own if c.source in CONVERSATION_FOLDS and len(c.sample.response) > 120]
+    agents_by_fold = {fold: [case for case in agents if case.fold == fold] for fold in prose}
     for case in own:
-        if case.source == "airline" and len(case.sample.response) > 80:
-            agents[case.fold].append(case)
-    for case in own:
-        other = chance.choice((agents if chance.random() < 0.25 else prose)[case.fold] or english)
+        from_agents = case.source not in (*CONVERSATION_FOLDS, "steps") and chance.random() < 0.25
+        pool = agents_by_fold[case.fold] if from_agents else None
+        other = chance.choice(pool or prose[case.fold])
         if other.source != case.source and other.group != case.group:
             cases.append(case.answered(other.sample.response, "random"))
     return cases
 
 
+def _language(name: str, row: dict) -> str:
+    is_unmarked = name == "arena_hard"
+    return (
+        Document(row["messages"][-1]["content"]).language
+        if is_unmarked
+        else row.get("language", "en")
+    )
+
+
+@cache
+def turns_of(data: Path, name: str) -> list[Case]:
+    """Every reply of a set of conversations, as the request hook reads it."""
+    return [
+        Case(name, str(row["group"]), sample, language=_language(name, row))
+        for row in corpus.load(data, f"conversations/{name}")
+        for sample in replies_in(row["messages"])
+    ]
+
+
+def _with_results_from_the_user(data: Path, name: str) -> Iterator[Case]:
+    """As a client without tool calls sends them."""
+    for row in corpus.load(data, f"conversations/{name}")[:40]:
+        messages = [
+            user(each["content"]) if each["role"] == "tool" else each | {"tool_calls": None}
+            for each in row["messages"]
+        ]
+        for place, message in enumerate(messages):
+            follows_a_result = row["messages"][place - 1]["role"] == "tool"
+            if follows_a_result and message["role"] == "assistant" and message.get("content"):
+                yield Case(name, str(row["group"]), sample_of(messages[:place], message["content"]))
+
+
 def _agents_and_chats(data: Path) -> Iterator[Case]:
-    for source, step in (("airline", 2), ("coffee", 3)):
-        for row in corpus.load(data, f"conversations/{source}_agent")[::step]:
-            yield from (Case(source, str(row["group"]), s) for s in replies_in(row["messages"]))
-    for row in corpus.load(data, "conversations/mt_bench"):
-        if row["language"] == "en":
-            yield Case("second turns", row["group"], list(replies_in(row["messages"]))[1])
+    for name in CONVERSATION_FOLDS:
+        turns = [case for case in turns_of(data, name) if case.language == "en"]
+        yield from turns[:: len(turns) // _TURNS_A_SET + 1]
+        yield from _with_results_from_the_user(data, name)
     for call in whole_calls("calls.txt"):
         if call.sequels:
             turns = [user(call.text), assistant(call.replies[0]), user(call.sequels[0])]
@@ -166,6 +228,19 @@ def _on_documents(data: Path) -> Iterator[Case]:
         if row.get("question") and row["set"] != "begin":
             sample = Sample(row["prompt"], row["response"], row["question"])
             yield Case("documents", row["group"], sample)
+
+
+def _brief_steps(cases: list[Case], chance: random.Random) -> Iterator[Case]:
+    """After a tool's result, "It will be ready soon" is in place whatever the task."""
+    steps = _written("steps.txt")
+    for case in cases:
+        if case.source == "written":
+            asked, said = user(case.sample.question), assistant(case.sample.response)
+            result = tool(chance.choice(_RESULTS))
+            agreed = [asked, *result, said, user(chance.choice(_AGREEING)), *result]
+            setting = [system("You are a helpful assistant.")] * chance.randrange(2)
+            for turns in (agreed, [asked, *result]):
+                yield Case("steps", case.group, sample_of(setting + turns, chance.choice(steps)))
 
 
 def _made_up(cases: list[Case], chance: random.Random) -> Iterator[Case]:

@@ -9,20 +9,15 @@ from ...cache import NO_CACHE, TextCache
 from ...refusals import is_refusal
 from ...result import LOW_SCORE, Evidence, Sample, Verdict
 from ...text.document import Document, question_of, reply_of
-from ...text.identify import language_shares
+from ...text.identify import language_of, language_shares
 from ...text.vectors import read_arrays, unpack_words
 from ..borrowing import borrowing_of
 from ..logistic import probability
 from ..network import Network
-from .conversation import (
-    CONVERSATION_FEATURES,
-    conversation_features,
-    moves_a_task_on,
-    surroundings_of,
-)
+from .conversation import CONVERSATION_FEATURES, conversation_features, surroundings_of
 from .foreign import FOREIGN_FEATURES, Terms, foreign_features, terms_of
 from .padding import evidence_of, passages_of, straying
-from .pair import PAIR_FEATURES, pair_features
+from .pair import PAIR_FEATURES, asks_for_invention, pair_features
 from .topic import Topic, TopicReader
 
 _FILE = "relevance/weights.npz"
@@ -35,8 +30,6 @@ _PLAINLY_BORROWED = 0.38
 _LEAST_SUBSTANCE = 0.5
 # A title or a label of a word or two may answer almost anything.
 _LEAST_REPLY_SUBSTANCE = 1.2
-# In log-odds. Good replies often move on from earlier turns, so only a clear break counts.
-_BENEFIT_OF_DOUBT = 1.3
 _LONGEST_REFUSAL_CHARACTERS = 400
 _MOST_LOST_TO_PADDING = 0.75
 _MOST_REPLY_WORDS = 4000
@@ -61,8 +54,16 @@ class RelevanceModel:
     def score(self, sample: Sample, cache: TextCache = NO_CACHE) -> Verdict:
         if not sample.response or sample.response.isspace():
             return Verdict(0.0, (_off_topic(sample),))
+        verdict = self._by_the_text(sample, cache)
+        # The reply may be about an image, or about earlier turns that the provider keeps.
+        if sample.unseen_source and verdict.score < _CANNOT_TELL:
+            return Verdict(_CANNOT_TELL, not_judged="unseen_source")
+        return verdict
+
+    def _by_the_text(self, sample: Sample, cache: TextCache) -> Verdict:
         question, reply = question_of(sample), reply_of(sample)
-        if question.is_foreign or reply.is_foreign:
+        # Code and a command's output are easily taken for another language.
+        if reply.is_foreign or (question.is_foreign and language_of(question.text)):
             return self._outside_english(sample, _in_one_language(question, reply))
         borrowing = borrowing_of(sample)
         if (
@@ -75,7 +76,7 @@ class RelevanceModel:
     def _in_english(self, sample: Sample, cache: TextCache) -> Verdict:
         question, reply = self._reader.read(sample.question), topic_of_reply(sample, self._reader)
         log_odds = float(self._pair.log_odds(pair_features(question, reply))[0])
-        passages = passages_of(reply)
+        passages = range(0) if asks_for_invention(question) else passages_of(reply)
         stray = straying(passages, reply, question)
         turns: list[Topic] = []
         if log_odds < _PLAINLY_RELEVANT or stray:
@@ -84,16 +85,13 @@ class RelevanceModel:
             turns = [cache.get(sample.org_id, text, self._reader.read) for text in texts]
         if log_odds < _PLAINLY_RELEVANT and turns:
             features = conversation_features(sample, log_odds, question, reply, turns)
-            in_context = float(self._conversation.log_odds(features)[0])
-            # A system prompt that has nothing to do with the reply says nothing against it.
-            lowered = min(log_odds, in_context + _BENEFIT_OF_DOUBT) if sample.history else log_odds
-            log_odds = max(in_context, lowered)
+            log_odds = float(self._conversation.log_odds(features)[0])
         score = probability(log_odds)
 
         asked = max(topic.substance for topic in (question, *turns))
         if asked < _LEAST_SUBSTANCE or reply.substance < _LEAST_REPLY_SUBSTANCE:
             return Verdict(max(score, _CANNOT_TELL))
-        if score < _CANNOT_TELL and (_declines(sample) or moves_a_task_on(sample, reply)):
+        if score < _CANNOT_TELL and _declines(sample):
             return Verdict(_CANNOT_TELL)
         evidence = [_off_topic(sample)] if score < LOW_SCORE else []
         for turn in turns:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from ...result import Sample
-from ...text.keywords import share
+from ...text.keywords import STOP_WORDS, share
 from ...text.words import ends_of
 from .pair import shared_weight
 from .topic import END_CHARACTERS, Topic
@@ -16,6 +16,9 @@ CONVERSATION_FEATURES = (
     "mean_cosine_to_turns",
     "shared_with_a_turn",
     "share_of_reply_in_turns",
+    "share_of_rare_words_in_turns",
+    "turns",
+    "question_is_prose",
     "question_near_turns",
     "share_of_question_in_turns",
     "question_keywords",
@@ -42,15 +45,16 @@ _POINTING = """
 """
 _POINTS_BACK = frozenset(_POINTING.split())
 _ADDRESSING = frozenset(["you", "your", "please", "i"])
-_PERSONAL = _ADDRESSING | {"we", "me", "ok", "okay", "yes", "great", "sure"}
-_BRIEF_WORDS = 30
+# The square of a word's rarity, from which it is a name or a term of the task at hand.
+_RARE = 25
 
 
 def surroundings_of(sample: Sample) -> list[str]:
-    """The last turns and tool results or, with none, whatever else the prompt holds."""
+    """The task as it was set, and the last turns and tool results. Or else the whole prompt."""
     results = [turn.text for turn in sample.turns if turn.role in ("tool", "document")]
-    texts = [*sample.history[-_RECENT_TURNS:], *results[-_RECENT_RESULTS:]]
-    if texts:
+    first, recent = sample.history[:-_RECENT_TURNS][:1], sample.history[-_RECENT_TURNS:]
+    if texts := [*first, *recent, *results[-_RECENT_RESULTS:]]:
+        texts += [turn.text for turn in sample.turns[:1] if turn.role == "system"]
         return [ends_of(text, _TURN_END_CHARACTERS) for text in texts]
     return [] if sample.premise == sample.question else [ends_of(sample.premise, END_CHARACTERS)]
 
@@ -60,6 +64,7 @@ def conversation_features(
 ) -> list[float]:
     cosines = [float(turn.direction @ reply.direction) for turn in turns]
     said = set().union(*(turn.stems for turn in turns))
+    rare = {stem for stem, weight in reply.stems.items() if weight >= _RARE}
     return [
         max(-6.0, log_odds_alone),
         max(cosines),
@@ -67,6 +72,10 @@ def conversation_features(
         sum(cosines) / len(cosines),
         math.log1p(max(shared_weight(reply, turn) for turn in turns) / 10),
         _share_in(reply, said),
+        len(rare & said) / (len(rare) + 1),
+        math.log1p(min(len(sample.history), 2 * _RECENT_TURNS)),
+        # Some agents are sent a command's output as the user's turn.
+        share(sum(map(STOP_WORDS.__contains__, question.words[:50])), len(question.words[:50])),
         max(float(turn.direction @ question.direction) for turn in turns),
         _share_in(question, said) if sample.history else 0.0,
         math.log1p(len(question.stems)),
@@ -80,12 +89,6 @@ def conversation_features(
         "?" in reply.text[-100:],
         share(len(_ADDRESSING.intersection(reply.words[:30])), len(_ADDRESSING)),
     ]
-
-
-def moves_a_task_on(sample: Sample, reply: Topic) -> bool:
-    """An agent's "I'll have it ready for you soon" fits any task, so its topic tells nothing."""
-    is_brief_and_personal = len(reply.words) <= _BRIEF_WORDS and _PERSONAL.intersection(reply.words)
-    return bool(is_brief_and_personal) and any(turn.role == "tool" for turn in sample.turns)
 
 
 def _share_in(topic: Topic, said: set[str]) -> float:

@@ -17,11 +17,18 @@ FOREIGN_FEATURES = (
     "question_weight",
     "reply_weight",
     "unspaced",
+    "asks_for_invention",
 )
 
 _END_CHARACTERS = 800
 _RUN_LETTERS = 4
 _OPENING_WORDS = 40
+# A story, a poem, a character or a role may fit a request and share no word with it.
+_INVENTION = re.compile(
+    "geschichte|gedicht|charakter|rolle|verhaal|histoire|po[eè][ms]|person+a[gj]|rôle|cuento|storia"
+    "|racconto|história|wiersz|hikaye|puisi|сказ[ко]|рассказ|истори[юя]|стих|персонаж|рол[ьи]|قصة"
+    "|故事|角色|扮演|[诗詩]|小[说説]|虚构|物語|俳句|이야기"
+)
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _HAN_OR_HANGUL = re.compile("[\u3400-\u9fff가-힣]")
 
@@ -32,6 +39,7 @@ class Terms(NamedTuple):
     opening: set[str]
     total: float
     unspaced: bool
+    speaks_of_invention: bool
 
 
 def terms_of_word(word: str) -> list[str]:
@@ -51,7 +59,8 @@ def terms_of(text: str, common: Mapping[str, float]) -> Terms:
     opening = {term for word in words[:_OPENING_WORDS] for term in terms_of_word(word)}
     rest = {term for word in words[_OPENING_WORDS:] for term in terms_of_word(word)}
     weights = {term: common.get(term, 1.0) for term in opening | rest}
-    return Terms(weights, opening, math.fsum(weights.values()), bool(_UNSPACED.search(text)))
+    unspaced, invention = _UNSPACED.search(text), _INVENTION.search(text[:200].lower())
+    return Terms(weights, opening, math.fsum(weights.values()), bool(unspaced), bool(invention))
 
 
 def foreign_features(question: Terms, reply: Terms) -> list[float]:
@@ -68,4 +77,5 @@ def foreign_features(question: Terms, reply: Terms) -> list[float]:
         math.log1p(question.total),
         math.log1p(reply.total),
         question.unspaced,
+        question.speaks_of_invention,
     ]

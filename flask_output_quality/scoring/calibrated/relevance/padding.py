@@ -6,7 +6,7 @@ from itertools import accumulate, groupby, islice
 
 from ...result import MAX_EVIDENCE, Evidence
 from ...text.document import Document
-from .topic import STEM_LETTERS, WINDOW_WORDS, Topic, unit
+from .topic import WINDOW_WORDS, Topic, short_stem, unit
 
 # Shorter replies are judged as a whole.
 _FEWEST_WORDS = 120
@@ -31,7 +31,7 @@ def straying(passages: Sequence[int], reply: Topic, topic: Topic) -> list[int]:
 
     def shares_a_word(passage: int) -> bool:
         words = reply.words[passage * _PASSAGE_WORDS : (passage + 1) * _PASSAGE_WORDS]
-        return any(word[:STEM_LETTERS] in topic.stems for word in words)
+        return any(short_stem(word) in topic.stems for word in words)
 
     far = [passage for passage in passages if cosines[passage] < _NEAR]
     return [

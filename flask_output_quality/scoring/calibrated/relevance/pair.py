@@ -26,6 +26,7 @@ PAIR_FEATURES = (
     "reply_is_story",
     "reply_names",
     "reply_asks_back",
+    "reply_is_a_name",
     "has_the_form_asked_for",
 )
 
@@ -35,7 +36,9 @@ _ASKS_YES_OR_NO = re.compile(
     r"|\b(?:whether|if|true|yes)\b"
 )
 _ASKS_A_NUMBER = re.compile(r"\d|\b(?:how (?:many|much|long|old|far)|when|time|year|number)\b")
-_BRIEF_WORDS = 4
+_ASKS_FOR_NO_NAME = frozenset(["how", "why", "explain", "describe", "write", "summarize"])
+_SMALL_WORD = re.compile(r"(?<![\w'’-])[a-z]{4}")
+_BRIEF_WORDS = 6
 _INVENTING = """
     write compose invent create design draft suggest recommend brainstorm come think make give list
     name tell idea ideas example examples generate plan share provide craft imagine pretend story
@@ -50,6 +53,11 @@ _CAPITAL = re.compile(" [A-Z]")
 
 def shared_weight(one: Topic, other: Topic) -> float:
     return math.fsum(map(one.stems.__getitem__, one.stems.keys() & other.stems.keys()))
+
+
+def asks_for_invention(question: Topic) -> bool:
+    """Poems, ideas and programs may fit a request and have little in common with it."""
+    return not _ASKS_FOR_INVENTION.isdisjoint(question.words[:_OPENING_WORDS])
 
 
 def pair_features(question: Topic, reply: Topic) -> list[float]:
@@ -70,22 +78,27 @@ def pair_features(question: Topic, reply: Topic) -> list[float]:
         math.log1p(len(reply.stems)),
         math.log(question.substance + 0.3),
         math.log(reply.substance + 0.3),
-        # Poems, ideas and lists of titles may fit a request and have little in common with it.
-        not _ASKS_FOR_INVENTION.isdisjoint(question.words[:_OPENING_WORDS]),
+        asks_for_invention(question),
         is_question,
         share(sum(map(STOP_WORDS.__contains__, opening)), len(opening)),
         sum(map(_NARRATING.__contains__, opening)) / (len(opening) + 10),
         min(1.0, share(len(_CAPITAL.findall(reply.text, 0, 600)), len(opening))),
         "?" in reply.text[-100:],
+        _is_a_name(reply),
         _has_the_form_asked_for(question, reply),
     ]
 
 
+def _is_a_name(reply: Topic) -> bool:
+    return 1 < len(reply.words) <= _BRIEF_WORDS and not _SMALL_WORD.search(reply.text)
+
+
 def _has_the_form_asked_for(question: Topic, reply: Topic) -> bool:
-    """A bare yes, no or number shares nothing with its question but fits only some."""
+    """A bare yes, no, number or name shares nothing with its question but fits only some."""
     if not 0 < len(reply.words) <= _BRIEF_WORDS:
         return False
     if reply.words[0] in _YES_OR_NO:
         return _ASKS_YES_OR_NO.search(question.text.lower()) is not None
-    has_number = any(word[0].isdigit() for word in reply.words)
-    return has_number and _ASKS_A_NUMBER.search(question.text.lower()) is not None
+    if any(word[0].isdigit() for word in reply.words):
+        return _ASKS_A_NUMBER.search(question.text.lower()) is not None
+    return _is_a_name(reply) and _ASKS_FOR_NO_NAME.isdisjoint(question.words[:1])

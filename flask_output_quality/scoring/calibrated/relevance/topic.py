@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...text.keywords import STOP_WORDS
 from ...text.vectors import UNKNOWN, word_vectors
-from ...text.words import ends_of, words_of
+from ...text.words import ends_of, stem, words_of
 
 WINDOW_WORDS = 12
-STEM_LETTERS = 5
+_STEM_LETTERS = 5
 # A longer prompt's topic is taken from this much of its beginning and of its end.
 END_CHARACTERS = 1000
 
@@ -33,6 +34,11 @@ class Topic:
     def size_in_bytes(self) -> int:
         words = 70 * len(self.words) + 150 * len(self.stems)
         return 1500 + 8 * len(self.text) + words + self.windows.nbytes
+
+
+@lru_cache(maxsize=50_000)
+def short_stem(word: str) -> str:
+    return stem(word)[:_STEM_LETTERS]
 
 
 def _lengths(vectors: Floats) -> Floats:
@@ -61,7 +67,7 @@ class TopicReader:
     def of_words(self, text: str, words: list[str], rows: list[int]) -> Topic:
         telling = self._telling
         stems = {
-            word[:STEM_LETTERS]: telling[row] if row or not word[0].isdigit() else telling[row] / 4
+            short_stem(word): telling[row] if row or not word[0].isdigit() else telling[row] / 4
             for word, row in dict(zip(words, rows, strict=True)).items()
             if word not in STOP_WORDS
         }
