@@ -4,8 +4,9 @@ import json
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from .._util.plural import counted, entries
 from .checkpoint import Checkpoint
-from .entry import PRUNED, Draft, Entry, canonical_json
+from .entry import ENTRIES_LOST, PRUNED, ROLLED_BACK, Draft, Entry, canonical_json
 from .keys import ADD_THE_KEY, KeyRing
 
 GENESIS_HMAC = "0" * 64
@@ -33,7 +34,7 @@ def is_authentic(entry: Entry, keys: KeyRing) -> bool:
 
 @dataclass
 class Verification:
-    """What verification found. `problem` is None where all is well."""
+    """What verification found. With no `problem`, a `message` tells of recorded losses."""
 
     entries: int = 0
     problem: str | None = None
@@ -77,7 +78,7 @@ class ChainChecker:
         self._allow_gaps = allow_gaps
         self._checkpoint = checkpoint
         self._last = Head()
-        self._count = 0
+        self._count = self._lost = self._rollbacks = 0
         self._first_fault: tuple[int, str] | None = None
         self._first_unverified: int | None = None
         self._missing_keys: set[str] = set()
@@ -104,6 +105,8 @@ class ChainChecker:
         self._check_pin(self._checkpoint, entry.sequence, entry.hmac)
         if entry.event_type == PRUNED and (authentic or entry.key_id not in (self._keys or ())):
             self._pruned += pruned_ranges(entry)
+        if entry.event_type == ENTRIES_LOST and authentic and self._keys:
+            self._count_loss(json.loads(entry.extra_metadata))
         self._last = Head(entry.sequence, entry.hmac)
         return authentic
 
@@ -135,7 +138,16 @@ class ChainChecker:
                 f"entry {self._first_unverified} was signed with a key that is not configured"
                 f" ({', '.join(map(repr, finding.missing_keys))}): {ADD_THE_KEY}"
             )
+        elif self._lost or self._rollbacks:
+            finding.message = f"it records the loss of {entries(self._lost)}"
+            if self._rollbacks:
+                finding.message += f", and {counted(self._rollbacks, 'rollback')} of the database"
         return finding
+
+    def _count_loss(self, note: dict[str, Any]) -> None:
+        if note["reason"] != "refused":  # that entry is tried again
+            self._lost += note["count"]
+        self._rollbacks += note["reason"] == ROLLED_BACK
 
     def _check_signature(self, entry: Entry, keys: KeyRing) -> bool:
         if entry.key_id not in keys:

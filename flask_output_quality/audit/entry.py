@@ -18,6 +18,8 @@ LABELLED = "quality.labelled"
 FEEDBACK = "quality.feedback"
 CONFIG_CHANGED = "config.changed"
 ENTRIES_LOST = "audit.entries_lost"
+#: The reason for such a note where the database has gone back in time.
+ROLLED_BACK = "rolled_back"
 PRUNED = "audit.pruned"
 CONTENT_ERASED = "audit.content_erased"
 

@@ -44,6 +44,8 @@ def verify(
         click.echo(json.dumps(finding.as_dict()))
     elif finding.valid:
         click.echo(f"The audit log is valid: {entries(finding.entries)}.")
+        if finding.message:
+            click.echo(f"{finding.message.capitalize()}.")
     else:
         click.echo(f"The audit log does not verify: {finding.message}.")
     if not finding.valid:

@@ -16,7 +16,9 @@ _READ_REVISION = sa.text(f"SELECT version_num FROM {VERSION_TABLE}")
 _SCRIPTS = str(Path(__file__).with_name("migrations"))
 _LOCK_NAME = f"{PREFIX}migrate"
 _MYSQL = ("mysql", "mariadb")
-_IS_BEING_MIGRATED = sa.select(sa.func.is_used_lock(_LOCK_NAME))
+# Its locks are the whole server's, with names of up to 64 characters.
+_MYSQL_LOCK = sa.func.left(sa.func.concat(_LOCK_NAME, sa.func.database()), 64)
+_IS_BEING_MIGRATED = sa.select(sa.func.is_used_lock(_MYSQL_LOCK))
 # Alembic keeps the migration in progress in module globals.
 _one_at_a_time = threading.Lock()
 
@@ -85,10 +87,10 @@ def _database_wide_lock(connection: sa.Connection) -> Iterator[None]:
     if connection.dialect.name not in _MYSQL:
         yield
         return
-    if not connection.scalar(sa.select(sa.func.get_lock(_LOCK_NAME, 600))):
+    if not connection.scalar(sa.select(sa.func.get_lock(_MYSQL_LOCK, 600))):
         raise DatabaseUnavailable("another process has been migrating for ten minutes")
     try:
         yield
         connection.exec_driver_sql("COMMIT")
     finally:
-        connection.execute(sa.select(sa.func.release_lock(_LOCK_NAME)))
+        connection.execute(sa.select(sa.func.release_lock(_MYSQL_LOCK)))

@@ -59,8 +59,8 @@ class _Verifier:
         self._walk_chain()
         self._check_content()
         finding = self._chain.finish(self._head)
-        if finding.valid:
-            finding.problem, finding.message = self._mismatch_beside_chain() or (None, None)
+        if finding.valid and (mismatch := self._mismatch_beside_chain()):
+            finding.problem, finding.message = mismatch
         return finding
 
     def pruned_since_start(self) -> bool:

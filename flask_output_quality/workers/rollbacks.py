@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from .._util.background import Lazy, Ticker
 from .._util.shield import Shield, log
-from ..audit.entry import CALLS, ENTRIES_LOST, FEEDBACK, LABELLED, Draft, note_of_loss
+from ..audit.entry import CALLS, ENTRIES_LOST, FEEDBACK, LABELLED, ROLLED_BACK, Draft, note_of_loss
 from ..audit.keys import KeyRing
 from ..storage.database import DATABASE_FAILURES, Database
 from ..storage.log import Pending, append_note, lock_head
@@ -23,7 +23,7 @@ from ..storage.watchdog import BATCH, working_for
 
 LOOK_INTERVAL = 1.0
 #: For health: how many entries were written again, and how many could not be.
-WRITTEN_AGAIN, ROLLED_BACK = "written_again", "rolled_back"
+WRITTEN_AGAIN, NOT_WRITTEN_AGAIN = "written_again", "not_written_again"
 # Any other entry records a change to another table, which has been undone with it.
 _STAND_ALONE = (*CALLS, FEEDBACK, LABELLED, ENTRIES_LOST)
 _QUICK_LOOK = 0.3
@@ -114,7 +114,7 @@ class RollbackWatch:
                 self._spool.put(again)
         self._receipts.forget(gone)
         self._shield.count(WRITTEN_AGAIN, details["written_again"])
-        self._shield.count(ROLLED_BACK, details["count"])
+        self._shield.count(NOT_WRITTEN_AGAIN, details["count"])
         log.error(
             "The audit database has gone back to an earlier state, as after a failover. Entries of"
             " this host that are written again: %d. Lost: %d. Changes to make again: %s.",

@@ -115,6 +115,7 @@ def test_what_cannot_be_written_again_is_counted(gateway, monkeypatch):
         {"count": 5, "reason": "rolled_back", "written_again": 1, "undone": {"config.changed": 1}}
     ]
     assert gateway.verify()["valid"]
+    assert "It records the loss of 5 entries, and 1 rollback" in gateway.cli("verify").output
 
 
 def test_pruned_entries_do_not_come_back(gateway):

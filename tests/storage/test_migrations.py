@@ -84,21 +84,24 @@ def test_a_log_of_format_2_opens_whole_and_verifies(database_url, on_each_databa
     assert gateway.call("/audit/export").text == export.read_text()
 
     def figures(report, average):
-        """An average is now what 0.2.0 called the average of judged replies."""
         rows = [*report["entries"], *report["unscored_entries"]]
-        same = ("group_value", "calls", "outcomes", "tokens", "cost", "checks", "good_share")
-        return sorted(
-            ([row[key] for key in same], row.get(average) or row.get("avg_groundedness"))
-            for row in rows
+        same = (
+            "group_value",
+            "calls",
+            "outcomes",
+            "checks",
+            "good_share",
+            "tokens",
+            "cost",
+            average,
         )
+        return sorted([row.get(key) for key in same] for row in rows)
 
     for group_by in ("model", "org", "tag:prompt"):
-        report = gateway.get("/quality/metrics", group_by=group_by, **format_2.ALL_DAYS)
+        now = gateway.get("/quality/metrics", group_by=group_by, **format_2.ALL_DAYS)
         then = format_2.answers()[group_by]
-        assert figures(report, "avg_groundedness_judged") == figures(
-            then, "avg_groundedness_judged"
-        )
-        assert report["coverage"]["not_judged"] == then["coverage"]["not_judged"]
+        assert figures(now, "avg_groundedness") == figures(then, "avg_groundedness_judged")
+        assert now["coverage"]["not_judged"] == then["coverage"]["not_judged"]
 
     assert gateway.get("/config/quality_alert_threshold_toxicity")["value"] == 0.7
     labelled = gateway.entries("quality.labelled")[0]["extra_metadata"]["event_id"]

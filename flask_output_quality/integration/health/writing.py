@@ -8,7 +8,7 @@ from ...storage.spool import ENTRIES_LOST_EVENT, SpoolStatus, age_of
 from ...storage.spool_keeper import SPOOL_REPLACED
 from ...storage.watchdog import STALLED_AFTER, DatabaseBusy
 from ...workers.reporter import HostActivity
-from ...workers.rollbacks import ROLLED_BACK, WRITTEN_AGAIN
+from ...workers.rollbacks import NOT_WRITTEN_AGAIN, WRITTEN_AGAIN
 from .finding import HealthFinding, Status, duration
 from .scoring import RECENTLY
 
@@ -43,7 +43,8 @@ def database_takes_writes(database: Database, activity: HostActivity) -> HealthF
         waited = duration(activity.longest_write_wait)
         detail = f"{database.kind} answers, but a write has been waiting for {waited}."
         return HealthFinding("database", "warning", f"{detail} {last_write}", _WRITES)
-    if (again := activity.events[WRITTEN_AGAIN]) + (lost := activity.events[ROLLED_BACK]):
+    again, lost = activity.events[WRITTEN_AGAIN], activity.events[NOT_WRITTEN_AGAIN]
+    if again or lost:
         detail = (
             f"{RECENTLY} {database.kind} went back to an earlier state, as after a failover. Of"
             f" this host's entries, {again:,} were written again and {lost:,} are lost."
