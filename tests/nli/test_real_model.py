@@ -53,7 +53,7 @@ def exported_model():
 
 
 def test_the_command_serves_our_client_and_the_scorer_without_torch(tmp_path, exported_model):
-    command = [sys.executable, "-c", WITHOUT_TORCH, "serve-nli", "--precision", "bfloat16"]
+    command = [sys.executable, "-c", WITHOUT_TORCH, "serve-nli", "--precision", "int8"]
     command += ["--port", "0", "--model", MODEL, "--threads", "1"]
     log = tmp_path / "stderr"
     with (

@@ -97,7 +97,7 @@ def use(extra, python, folder, stack):
         )
         assert receiver.deliveries
     elif extra == "demo":
-        run(python, "-m", "example_app.demo", "--once", cwd=ROOT)
+        run(python, "-m", "example_app.demo", "--once", "--port", "0", cwd=ROOT)
     else:
         from flask_output_quality.nli_server.store import exported
         from tests.nli.test_real_model import MODEL, save_tiny_model
