@@ -66,7 +66,7 @@ def main(once: bool, port: int | None, days: int) -> None:
 
         with app.app_context():
             keys = {org_id: gateway.issue_key(org_id) for org_id in ORGANISATIONS}
-            token = create_access_token("demo", False, timedelta(days=7), {"role": "admin"})
+            token = create_access_token("demo", False, timedelta(days=7), {"role": "quality_admin"})
             _record_history(app, days)
         url = stack.enter_context(_serving(app, listener))
         sent = live_traffic.send(url, keys)
@@ -97,7 +97,6 @@ def _settings(folder: str, webhook_url: str, webhook_secret: str) -> dict[str, A
         "OUTPUT_QUALITY_WEBHOOK_URL": webhook_url,
         "OUTPUT_QUALITY_WEBHOOK_SECRET": webhook_secret,
         "OUTPUT_QUALITY_PRICES": sample_traffic.PRICES,
-        "OUTPUT_SCORING_PROFILE": "calibrated",
         "QUALITY_ALERT_THRESHOLD_HALLUCINATION": 0.5,
         "QUALITY_ALERT_THRESHOLD_RELEVANCE": 0.5,
         "QUALITY_ALERT_THRESHOLD_TOXICITY": 0.5,
@@ -161,7 +160,7 @@ def _print_alert(received: queue.Queue[dict[str, Any]]) -> None:
     data = event["data"]
     _heading("Alert: webhook received, signature verified")
     click.echo(
-        f"  {event['type']}: on {data['date']}, {data['group_value']} fell to"
+        f"  {event['type']}: since {data['since'][:10]}, {data['group_value']} fell to"
         f" {data['current_value']:.3f} on {data['metric']}, from {data['baseline_value']:.3f}."
     )
 
@@ -182,7 +181,7 @@ def _print_next_steps(url: str, token: str, api_key: str) -> None:
     click.echo(
         f"  TOKEN={token}\n"
         f"  {admin} '{url}/api/v1/admin/quality/metrics?period=week&group_by=model'\n"
-        f"  {admin} '{url}/api/v1/admin/quality/alerts?period=day'\n"
+        f"  {admin} '{url}/api/v1/admin/quality/incidents?period=week'\n"
         f"  curl {url}/v1/chat/completions -H 'Authorization: Bearer {api_key}' \\\n"
         f"    -H 'Content-Type: application/json' -d {shlex.quote(json.dumps(call))}"
     )

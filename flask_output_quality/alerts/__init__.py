@@ -1,1 +1,1 @@
-"""Deciding what is worth an alert, and delivering it once."""
+"""Finds incidents in the rollups, and tells the dashboard and each receiver the same about them."""

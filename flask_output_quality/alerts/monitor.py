@@ -1,194 +1,175 @@
-"""Evaluates the conditions, and raises each alert once for all workers and hosts.
+"""Evaluates the rules, and raises each alert once for all workers and hosts.
 
-The work is done first, with no lock held. Only what has changed is then written, in short
-batches, because the lock may be that of the host's own database.
+The work is done with no lock held, because the lock may be that of the host's own database.
 """
 
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import datetime
-from typing import TypeVar
+import threading
+from collections.abc import Callable, Iterable
+from copy import deepcopy
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from .._util.times import to_text, utc_now
-from ..reports.windows import PERIODS
+from .._util.background import Lazy
+from .._util.times import DAY, to_text, utc_now
+from ..audit.entry import Draft, new_event_id
+from ..audit.keys import KeyRing
+from ..reports.aggregates import Reports
+from ..reports.windows import PERIODS, rolling
 from ..scoring.dimensions import DIMENSIONS
 from ..settings.live import LiveSettings
 from ..settings.table import TUNABLES, Options
-from ..storage import alert_store, silence_store
-from ..storage.alert_store import AlertWriter, Event, NewAlert, OpenAlert
+from ..storage import fine_totals, incident_store
+from ..storage.alert_store import Alert
 from ..storage.database import Database
-from . import calls, grouping, readings
-from .lifecycle import Lifecycle, Step
-from .links import dashboard_address
-from .occasions import DAILY, FREQUENT, ON_REQUEST, Occasion
-from .readings import Condition, Reading
-from .singles import SingleReplyWatch
-from .survey import Scope, Survey
+from ..storage.incident_store import Evaluation, Incident
+from ..storage.selection import Filters
+from ..storage.tallies import widen_over_pruned_day
+from . import rules
+from .routing import Router
+from .thresholds import Occasion, SingleReplyWatch, check_averages
 
-BATCH_SIZE = 100
+if TYPE_CHECKING:
+    from .traffic import Traffic
 
-#: The types of alert that each run-time setting governs. A threshold does so for its own score.
-_GOVERNED_TYPES = {
-    **dict.fromkeys(DIMENSIONS, (readings.THRESHOLD_BREACHED, readings.BAD_SHARE_EXCEEDED)),
-    "alert_min_count": readings.OPEN_ALERT_TYPES,
-    "alert_on_regression": (readings.REGRESSION_DETECTED,),
-    "alert_bad_share": (readings.BAD_SHARE_EXCEEDED,),
-    "alert_skipped_share": (readings.SKIP_SHARE_EXCEEDED,),
-    "alert_failed_share": (readings.FAILED_SHARE_EXCEEDED,),
-    "alert_refused_share": (readings.REFUSED_SHARE_EXCEEDED,),
-    "alert_check_share": (readings.CHECK_SHARE_EXCEEDED,),
-    "checks_off": (readings.CHECK_SHARE_EXCEEDED,),
-}
-
-Item = TypeVar("Item")
+_LOOK_BACK = 30 * DAY
+#: Past this many entries, a reader does not wait for an evaluation if there is a recent one.
+_LARGE_LOG = 100_000
+_RECENT = timedelta(minutes=5)
 
 
 class Monitor:
-    """Each way to evaluate returns the events that were new."""
+    """Each way to evaluate returns the alerts that were new."""
 
     def __init__(
         self,
         database: Database,
+        keys: KeyRing,
         settings: LiveSettings,
         options: Options,
-        announce: Callable[[NewAlert], None],
+        announce: Callable[[Alert], None],
     ) -> None:
         self._database = database
+        self._keys = keys
         self._settings = settings
         self._tag_keys = options.tags
-        self._dashboard = dashboard_address(options)
-        self._has_webhook = bool(options.webhook_url)
-        self._announce = announce
-        singles = SingleReplyWatch(database, settings, options, announce)
-        self.check_responses = singles.check
+        self._evaluating = Lazy(lambda: threading.Lock(), per_process=True)
+        self.router = Router(database, options, announce)
+        self.check_responses = SingleReplyWatch(settings, self.router).check
+
+    @cached_property
+    def traffic(self) -> "Traffic":
+        from .traffic import Traffic
+
+        return Traffic(self._database, self._settings, self._tag_keys)
 
     def run_daily(
         self, periods: Iterable[str] = PERIODS, now: datetime | None = None
-    ) -> list[Event]:
+    ) -> list[Alert]:
         now = now or utc_now()
-        return self._evaluate_all([Scope(period) for period in periods], DAILY, now)
+        return self.check_averages(periods, "daily", now) + self.evaluate(now, is_full=True)
 
-    def run_frequent(self, now: datetime | None = None) -> list[Event]:
-        """A few minutes cannot move a week's or a month's figures without moving the day's."""
-        return self._evaluate_all([Scope("day")], FREQUENT, now or utc_now())
+    def run_frequent(self, now: datetime | None = None) -> list[Alert]:
+        """It raises only what is beyond doubt, and leaves reminders to the daily run."""
+        now = now or utc_now()
+        return self.check_averages(["day"], "frequent", now) + self.evaluate(now, is_full=False)
 
-    def run_on_request(self, period: str, now: datetime, org_id: str | None) -> list[Event]:
-        scopes = [Scope(period, org_id)]
-        if period != "day" and not org_id:  # an outage matters whichever period is asked for
-            scopes.append(Scope("day", types=calls.TYPES))
-        return self._evaluate_all(scopes, ON_REQUEST, now)
+    def run_for_reader(self) -> list[Alert]:
+        """Unless nothing can have changed since the last evaluation."""
+        return self.evaluate(None, is_full=True)
 
-    def run_for_setting(self, key: str, org_id: str | None) -> list[Event]:
-        """Evaluates what a setting that has just changed governs, and nothing else."""
-        setting = TUNABLES[key].attribute
-        if setting not in _GOVERNED_TYPES:
-            return []
-        metric = setting if setting in DIMENSIONS else None
-        scopes = [Scope(period, org_id, _GOVERNED_TYPES[setting], metric) for period in PERIODS]
-        return self._evaluate_all(scopes, ON_REQUEST, utc_now())
+    def run_for_setting(self, key: str, org_id: str | None) -> None:
+        now, setting = utc_now(), TUNABLES[key].attribute
+        if setting in DIMENSIONS and not org_id:
+            self.check_averages(PERIODS, "request", now, only=setting)
+        if key.startswith("quality_alert_") or setting == "checks_off":
+            self.evaluate(now, is_full=True)
 
-    def raise_test(self) -> str:
-        """Returns the alert's id."""
-        identity = alert_store.new_id()
-        event = {"type": readings.TEST, "timestamp": to_text(utc_now()), "data": {}}
-        alert = NewAlert(identity, identity, None, event)
-        with self._database.write() as connection:
-            (alert_id,) = AlertWriter(connection, self._has_webhook).add([alert])
-        self._announce(alert)
-        return alert_id
-
-    def _evaluate_all(self, scopes: list[Scope], occasion: Occasion, now: datetime) -> list[Event]:
-        return [alert.event for scope in scopes for alert in self._evaluate(scope, occasion, now)]
-
-    def _evaluate(self, scope: Scope, occasion: Occasion, now: datetime) -> list[NewAlert]:
-        was_open = self._open_alerts(scope)
-        survey = Survey(self._database, self._settings, scope, now)
-        taken = [
-            reading
-            for reading in survey.readings(self._tag_keys, occasion, was_open)
-            if scope.covers(reading.condition)
-            and (reading.convincing or reading.condition in was_open)
-        ]
-        taken = survey.with_onsets(taken, was_open)
-        lifecycle = Lifecycle(
-            now,
-            occasion.reminds,
-            self._dashboard,
-            self._settings.current.alert_each_group,
-            frozenset(silence_store.mutes(self._database, now)),
-        )
-
-        def changes_something(reading: Reading) -> bool:
-            alert = was_open.get(reading.condition)
-            return lifecycle.step(reading, alert, recoveries_today=0) != Step(alert)
-
-        raised = []
-        for batch in _in_paced_batches(list(filter(changes_something, taken))):
-            raised += self._apply(batch, scope, lifecycle)
-        # With too little traffic to tell, or switched off, an alert ends with no recovery.
-        unread = was_open.keys() - {reading.condition for reading in taken}
-        self._close([was_open[condition].condition_id for condition in unread])
-        # One organisation's view must not use up the event that is to speak for all groups.
-        if taken and not scope.org_id and not lifecycle.each_group:
-            raised += self._raise_groups_together(raised, scope, lifecycle)
+    def check_averages(
+        self, periods: Iterable[str], occasion: Occasion, now: datetime, only: str | None = None
+    ) -> list[Alert]:
+        raised: list[Alert] = []
+        for period in periods:
+            window = widen_over_pruned_day(self._database, rolling(period, now))
+            reports = Reports(self._database, self._settings, window, Filters())
+            raised += check_averages(reports, self.router, period, occasion, only)
         return raised
 
-    def _open_alerts(self, scope: Scope) -> dict[Condition, OpenAlert]:
-        found = alert_store.list_open(self._database, scope.org_id, scope.period)
-        by_condition = {Condition.of(alert.event): alert for alert in found}
-        return {condition: a for condition, a in by_condition.items() if scope.covers(condition)}
+    def evaluate(self, now: datetime | None, is_full: bool) -> list[Alert]:
+        from .detection import evaluate
 
-    def _apply(
-        self, batch: Sequence[Reading], scope: Scope, lifecycle: Lifecycle
-    ) -> list[NewAlert]:
-        """Decides again under the lock, as another worker may have been first."""
-        ids = [reading.condition.identity() for reading in batch]
-        recoveries = [lifecycle.recovery_identities(reading.condition) for reading in batch]
-        with self._database.write() as connection:
-            writer = AlertWriter(connection, self._has_webhook)
-            is_open = writer.open_among(ids)
-            known = writer.known_among([identity for some in recoveries for identity in some])
-            steps = [
-                lifecycle.step(reading, is_open.get(its_id), len(known.intersection(identities)))
-                for reading, its_id, identities in zip(batch, ids, recoveries, strict=True)
-            ]
-            writer.replace_open(ids, [step.alert for step in steps if step.alert])
-            new = [step.raised for step in steps if step.raised]
-            if not lifecycle.each_group and not scope.org_id:
-                new = list(grouping.within_limit(new, writer, lifecycle.date))
-            added = writer.add(new)
-        return self._announce_all(added.values())
+        database = self._database
+        with self._evaluating.get():
+            while True:
+                last, sequence = incident_store.last_evaluation(database)
+                moment = now or utc_now()
+                if not now and last and self._still_holds(last, sequence, moment):
+                    return []
+                new_from = moment - _LOOK_BACK
+                if last:
+                    late = fine_totals.earliest_call_after(database, last.sequence) or moment
+                    new_from = max(
+                        new_from, min(datetime.fromisoformat(last.timestamp), late, moment)
+                    )
+                incidents = incident_store.lasting_past(database, new_from - 35 * DAY)
+                before = {incident.id: deepcopy(incident) for incident in incidents}
+                evaluate(self.traffic, incidents, new_from, moment, is_full)
+                this = Evaluation(
+                    last.number + 1 if last else 1, to_text(moment), sequence, int(is_full)
+                )
+                changed = [
+                    incident for incident in incidents if incident != before.get(incident.id)
+                ]
+                if incident_store.save(database, this, changed):
+                    return list(self.router.notify(self.traffic, moment, reminds=is_full))
 
-    def _close(self, condition_ids: Sequence[str]) -> None:
-        for batch in _in_paced_batches(condition_ids):
-            with self._database.write() as connection:
-                AlertWriter(connection, self._has_webhook).replace_open(batch, [])
+    def _still_holds(self, last: Evaluation, sequence: int, now: datetime) -> bool:
+        then = datetime.fromisoformat(last.timestamp)
+        is_same = sequence > _LARGE_LOG or (last.was_full and last.sequence == sequence)
+        if not (is_same and then <= now < then + _RECENT):
+            return False
+        return incident_store.mutes(self._database, then) == incident_store.mutes(
+            self._database, now
+        )
 
-    def _raise_groups_together(
-        self, raised: list[NewAlert], scope: Scope, lifecycle: Lifecycle
-    ) -> list[NewAlert]:
-        open_alerts = self._open_alerts(scope)
-        new = [
-            *grouping.breaches_together(open_alerts, lifecycle),
-            *grouping.changes_together(raised, open_alerts, self._database, lifecycle),
+    def raise_tests(self) -> list[Alert]:
+        """One for each receiver."""
+        identity = new_event_id()
+        event = {"type": rules.TEST, "timestamp": to_text(utc_now()), "data": {}}
+        routes = (route for route in self.router.routes if route.receiver)
+        return [
+            a
+            for route in routes
+            for a in self.router.queue(route, Alert(identity, identity, event))
         ]
-        if not new:
-            return []
-        with self._database.write() as connection:
-            added = AlertWriter(connection, self._has_webhook).add(new)
-        return self._announce_all(added.values())
 
-    def _announce_all(self, alerts: Iterable[NewAlert]) -> list[NewAlert]:
-        alerts = list(alerts)
-        for alert in alerts:
-            self._announce(alert)
-        return alerts
+    def acknowledge(
+        self, incident: Incident, is_seen: bool, actor: str, org_id: str | None
+    ) -> None:
+        """With `org_id`, only for what goes to that organisation."""
+        kind = "quality.alert_acknowledged" if is_seen else "quality.alert_unacknowledged"
+        note = Draft.note(kind, _about(incident, actor), org_id)
+        incident_store.set_acknowledged(self._database, self._keys, incident.id, is_seen, note)
+
+    def mute(
+        self,
+        incident: Incident,
+        until: datetime | None,
+        actor: str,
+        org_id: str | None,
+        now: datetime,
+    ) -> None:
+        """With no `until`, the mute ends, and what it has held back is sent."""
+        details = _about(incident, actor) | ({"until": to_text(until)} if until else {})
+        note = Draft.note(
+            "quality.alert_muted" if until else "quality.alert_unmuted", details, org_id
+        )
+        subjects = {rules.mute_subject(incident.cause, s.metric, org_id) for s in incident.symptoms}
+        incident_store.set_mute(self._database, self._keys, subjects, note)
+        list(self.router.notify(self.traffic, now, reminds=False))
 
 
-def _in_paced_batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    """Rests for as long as each batch took. SQLite has no queue: its other writers only poll."""
-    for start in range(0, len(items), BATCH_SIZE):
-        began = time.monotonic()
-        yield items[start : start + BATCH_SIZE]
-        if start + BATCH_SIZE < len(items):
-            time.sleep(time.monotonic() - began)
+def _about(incident: Incident, actor: str) -> dict[str, object]:
+    cause, metric = incident.cause, incident.symptoms[0].metric
+    names = {"metric": metric, "group_by": cause.by, "group_value": cause.value}
+    return {"actor": actor, **names, "alert_ids": [incident.id]}

@@ -1,143 +1,122 @@
-"""Sends alerts from the outbox, signed by the Standard Webhooks scheme."""
+"""Sends each receiver's queue in order, and apart from the others'."""
 
-import html
 import logging
 import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import datetime, timedelta
 from http import HTTPStatus
-from typing import Any
-
-import requests
-from standardwebhooks import Webhook
-from werkzeug.http import parse_date
 
 from .._util.background import Lazy
 from .._util.shield import Shield
 from .._util.times import DAY, to_text, utc_now
-from ..audit.entry import canonical_json
-from ..settings.table import Options
-from ..storage import outbox_store
-from ..storage.alert_store import Event
+from ..errors import DatabaseUnavailable
+from ..settings.receivers import Receiver
+from ..storage import incident_store, outbox_store
+from ..storage.alert_store import Alert, Delivery
 from ..storage.database import Database
-from ..storage.outbox_store import DeliveryAttempt, Due, Pause
-from .readings import TEST, digest
-from .wording import onset_sentence, sentence
+from ..storage.incident_store import Group
+from ..storage.outbox_store import Attempt, Pause
+from . import transports
+from .routing import Route
+from .rules import RECOVERED, TEST, digest, mute_subject
 
-#: Seconds before each further attempt: about a day in all.
-BACK_OFF = (1, 4, 15, 60, 300, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600)
-LONGEST_PAUSE = DAY
-#: Alerts wait for earlier ones, so a queue would grow without end if each had all its attempts.
-_TOO_OLD_TO_RETRY = 2 * DAY
-_CONNECT_AND_READ_TIMEOUT = (5, 10)
-_LEASE = timedelta(seconds=30)
+#: Seconds before each further attempt. The last is repeated until the alert is a day old.
+BACK_OFF = (1, 4, 15, 60, 300)
+_LEASE = timedelta(seconds=60)
+#: After all of `BACK_OFF`, it may be just this alert that the receiver cannot take. Alerts on
+#: other topics then get a turn behind it, unless so many have failed.
+_MOST_PASSED = 3
 
-# An exception's own message holds the URL, which may be a secret. The first that fits is used.
-_CAUSES = {
-    requests.Timeout: "The receiver did not answer in time",
-    requests.exceptions.SSLError: "No secure connection could be made",
-    requests.ConnectionError: "The receiver could not be reached",
-    requests.RequestException: "The request could not be sent",
-}
+Transport = Callable[[Receiver, Alert, datetime], tuple[Attempt, Pause | None]]
 
 
 class Outbox:
-    def __init__(self, database: Database, url: str, options: Options, shield: Shield) -> None:
+    def __init__(
+        self,
+        database: Database,
+        routes: Iterable[Route],
+        shield: Shield,
+        transport: Transport = transports.send,
+        clock: Callable[[], datetime] = utc_now,
+    ) -> None:
         self._database = database
-        self._url = url
-        self._receiver = digest(url)
-        self._signer = Webhook(options.webhook_secret) if options.webhook_secret else None
-        self._for_slack = options.webhook_format == "slack"
+        self._routes = {route.id: (route, route.receiver) for route in routes if route.receiver}
         self._shield = shield
-        self._sending = Lazy(lambda: threading.Lock(), per_process=True)
+        self._transport = transport
+        self.clock = clock
+        self._locks = Lazy(
+            lambda: {key: threading.Lock() for key in self._routes}, per_process=True
+        )
 
-    def send_due(self) -> None:
-        # A command waits for the outbox's thread, or it could exit with alerts left in the queue.
-        with self._sending.get():
-            self._send_until_none_is_due()
+    def send_due(self, wait: bool = True) -> None:
+        """A command waits, or it could exit with alerts left in a queue."""
+        locks, threads = self._locks.get(), []
+        for key in outbox_store.receivers_with_a_queue(self._database):
+            if key in locks and (wait or not locks[key].locked()):
+                threads.append(threading.Thread(target=self._work, args=(key,), daemon=True))
+                threads[-1].start()
+        for thread in threads if wait else ():
+            thread.join()
 
-    def _send_until_none_is_due(self) -> None:
-        while True:
-            now = utc_now()
-            pause = outbox_store.read_pause(self._database, self._receiver)
-            if pause and pause.resume_at and pause.resume_at > now:
-                return
-            due = outbox_store.claim_due(self._database, now, now + _LEASE)
-            if due is None:
-                return
-            # A test is how an admin tells us that a receiver which had gone is back.
-            if pause and pause.resume_at is None and due.event["type"] != TEST:
-                why = "Not sent: the receiver has answered 410 Gone"
-                self._record(due, DeliveryAttempt(to_text(now), None, why), retry=False)
-            else:
-                self._send(due, was_paused=pause is not None)
+    def _work(self, key: str | None) -> None:
+        # The writer and health report an outage.
+        with self._locks.get()[key], self._shield("sending alerts"), suppress(DatabaseUnavailable):
+            self._send_queue(*self._routes[key])
 
-    def _send(self, due: Due, was_paused: bool) -> None:
-        attempt, pause = self._post(due)
-        if pause or (was_paused and not attempt.error):
-            outbox_store.set_pause(self._database, self._receiver, pause)
-        self._record(due, attempt, retry=attempt.status_code != HTTPStatus.GONE)
+    def _send_queue(self, route: Route, receiver: Receiver) -> None:
+        database, now = self._database, self.clock()
+        pause = outbox_store.read_pause(database, digest(receiver.url))
+        if pause and pause.resume_at and now < pause.resume_at <= now + transports.LONGEST_PAUSE:
+            return
+        # A test is how an admin tells us that a receiver is back.
+        for test in outbox_store.queue(database, route.id):
+            if test.event["type"] == TEST and self._attempt(receiver, test):
+                outbox_store.release(database, route.id, self.clock())
+                pause = None
+        if pause and pause.resume_at is None:
+            return
+        passed: set[str] = set()
+        for alert in outbox_store.queue(database, route.id):
+            if alert.event["type"] == TEST or alert.topic in passed:
+                continue
+            if self._is_muted(alert, route):
+                outbox_store.record(database, alert, Delivery.MUTED)
+            elif not (is_sent := self._attempt(receiver, alert)):
+                passed.add(alert.topic)
+                is_paused = outbox_store.read_pause(database, digest(receiver.url))
+                may_pass = alert.attempts >= len(BACK_OFF) and len(passed) <= _MOST_PASSED
+                if is_sent is None or is_paused or not may_pass:
+                    return
 
-    def _record(self, due: Due, attempt: DeliveryAttempt, retry: bool) -> None:
-        now, retry_at = utc_now(), None
+    def _is_muted(self, alert: Alert, route: Route) -> bool:
+        data = alert.event["data"]
+        if alert.event["type"] == RECOVERED or data.get("until") or data["period"] == "request":
+            return False
+        group = Group(data.get("group_by"), data.get("group_value", ""))
+        subjects = {mute_subject(group, data["metric"], org) for org in (None, route.org_id)}
+        return not subjects.isdisjoint(incident_store.mutes(self._database, self.clock()))
+
+    def _attempt(self, receiver: Receiver, alert: Alert) -> bool | None:
+        """Whether it arrived; None if it is not due, or another worker has it."""
+        database, now, address = self._database, self.clock(), digest(receiver.url)
+        # A moment that is further off was set by a clock that was ahead.
+        latest = now + _LEASE + timedelta(seconds=BACK_OFF[-1])
+        is_early = to_text(now) < str(alert.next_attempt) <= to_text(latest)
+        if is_early or not outbox_store.claim(database, alert, now + _LEASE):
+            return None
+        attempt, pause = self._transport(receiver, alert, now)
+        if pause or outbox_store.read_pause(database, address):
+            outbox_store.set_pause(database, address, pause)
+        state, retry_at = Delivery.DELIVERED, None
         if attempt.error:
-            self._shield.log_rarely(
-                "webhook", logging.WARNING, "Webhook %s failed: %s", due.id, attempt.error
-            )
-            if retry and due.attempt <= len(BACK_OFF) and now - due.queued_at < _TOO_OLD_TO_RETRY:
-                retry_at = now + timedelta(seconds=BACK_OFF[due.attempt - 1])
-        outbox_store.record_attempt(self._database, due, attempt, retry_at)
-
-    def _post(self, due: Due) -> tuple[DeliveryAttempt, Pause | None]:
-        now = utc_now()
-        body = canonical_json(slack_body(due.event) if self._for_slack else due.event)
-        headers = {
-            "content-type": "application/json",
-            "webhook-id": due.id,
-            "webhook-timestamp": str(int(now.timestamp())),
-        }
-        if self._signer:
-            headers["webhook-signature"] = self._signer.sign(due.id, now, body)
-        try:
-            with requests.post(
-                self._url,
-                data=body,
-                headers=headers,
-                timeout=_CONNECT_AND_READ_TIMEOUT,
-                allow_redirects=False,
-                stream=True,  # the answer's body is never read
-            ) as response:
-                status = response.status_code
-        except requests.RequestException as failure:
-            cause = next(text for kind, text in _CAUSES.items() if isinstance(failure, kind))
-            return DeliveryAttempt(to_text(now), None, cause), None
-        if 200 <= status < 300:
-            return DeliveryAttempt(to_text(now), status, None), None
-        return DeliveryAttempt(to_text(now), status, f"HTTP {status}"), _pause_asked_by(response)
-
-
-def _pause_asked_by(response: requests.Response) -> Pause | None:
-    if response.status_code == HTTPStatus.GONE:
-        return Pause(resume_at=None)
-    retry_after, now = response.headers.get("Retry-After", "").strip(), utc_now()
-    resume_at: datetime | None
-    if retry_after.isdecimal():
-        resume_at = now + timedelta(seconds=min(float(retry_after), LONGEST_PAUSE.total_seconds()))
-    else:
-        resume_at = parse_date(retry_after)
-    return Pause(min(resume_at, now + LONGEST_PAUSE)) if resume_at else None
-
-
-def slack_body(event: Event) -> dict[str, Any]:
-    """Escaped and marked as plain text, so that a name cannot mention, link or format."""
-    link = event["data"].get("link")
-    sentences = [sentence(event), onset_sentence(event), link and f"The replies: {link}"]
-    text = html.escape(" ".join(filter(None, sentences)), quote=False)
-    blocks = [_slack_section(type="plain_text", text=text, emoji=False)]
-    if link and not link.startswith("/"):
-        # Names in the link are percent-encoded, so they cannot end it.
-        blocks.append(_slack_section(type="mrkdwn", text=f"<{html.escape(link)}|Open the replies>"))
-    return {"text": text, "mrkdwn": False, "parse": "none", "blocks": blocks}
-
-
-def _slack_section(**text: object) -> dict[str, Any]:
-    return {"type": "section", "text": text}
+            message = "Webhook %s failed: %s"
+            self._shield.log_rarely("webhook", logging.WARNING, message, alert.id, attempt.error)
+            state = Delivery.FAILED
+            if attempt.status_code != HTTPStatus.GONE and alert.event["timestamp"] > to_text(
+                now - DAY
+            ):
+                wait = BACK_OFF[min(alert.attempts, len(BACK_OFF) - 1)]
+                state, retry_at = Delivery.PENDING, self.clock() + timedelta(seconds=wait)
+        outbox_store.record(database, alert, state, retry_at, attempt)
+        return not attempt.error

@@ -1,20 +1,19 @@
-"""An alert as one sentence, for Slack, the dashboard and the command line."""
+"""An alert as one sentence, for the dashboard, for messages and for the command line."""
 
 import json
 from typing import Any
 
 from ..storage.alert_store import Event
-from . import readings
+from . import rules
 
-_GROUPS = {"org": "organisation", "model": "model", "provider": "provider"}
-_PERIODS = {"day": "the last 24 hours", "week": "the last 7 days", "month": "the last 30 days"}
-_NEWS = {readings.RECOVERED: " has recovered", readings.RELAPSED: " has relapsed"}
-_NEWS_OF_GROUPS = {
-    readings.GROUPS_ALERTING: "are low",
-    readings.GROUPS_RECOVERED: "have recovered",
-    readings.GROUPS_RELAPSED: "are low again",
+_GROUPS = {"org": "Organisation", "model": "Model", "provider": "Provider"}
+_PERIODS = {"day": "24 hours", "week": "7 days", "month": "30 days"}
+_NEWS = {rules.RECOVERED: " has recovered", rules.RELAPSED: " has relapsed"}
+_OTHER_ENDS = {
+    "no_traffic": "it has no more traffic",
+    "rule_changed": "its rule was changed",
+    "new_normal": f"after {rules.BASELINE_DAYS} days, its level is the usual one",
 }
-_GROUPS_IN_A_SENTENCE = 3
 
 
 def quoted(name: str) -> str:
@@ -24,62 +23,66 @@ def quoted(name: str) -> str:
 
 def sentence(event: Event) -> str:
     kind, data = event["type"], event["data"]
-    if kind == readings.TEST:
+    if kind == rules.TEST:
         return "This is a test alert from flask-output-quality."
-    if kind in _NEWS_OF_GROUPS:
-        return _about_groups(kind, data)
+    if "groups" in data:  # in the history of version 0.2
+        news = kind.rpartition("_")[2]
+        return f"Groups {news} on {data['metric']}: {data['count']:,}."
     if data["period"] == "request":
         return (
             f"A reply from model {quoted(data['model_id'])} to organisation"
             f" {quoted(data['org_id'])} scored {data['current_value']:g} on {data['metric']},"
             f" under {data['threshold']:g}."
         )
-    who = _group(data) if "group_by" in data else "all traffic"
-    return f"{who[0].upper()}{who[1:]}{_NEWS.get(kind, '')}: {_fact(event)}."
+    if why := _OTHER_ENDS.get(data.get("reason", "")):
+        return f"{_group(data)}: the incident about {data['metric']} is closed, since {why}."
+    period = f" over the last {_PERIODS[data['period']]}" if data["period"] in _PERIODS else ""
+    return f"{_group(data)}{_NEWS.get(kind, '')}: {_fact(kind, data)}{period}."
 
 
-def onset_sentence(event: Event) -> str | None:
-    since = event["data"].get("since")
-    return f"It began on {since[:10]} at about {since[11:16]} UTC." if since else None
+def time_sentence(event: Event) -> str | None:
+    since, until = (
+        moment and f"on {moment[:10]} at about {moment[11:16]} UTC"
+        for moment in map(event["data"].get, ("since", "until"))
+    )
+    return since and f"It began {since}{f', and ended {until}' if until else ''}."
 
 
 def _group(data: dict[str, Any]) -> str:
+    if not data.get("group_by"):
+        return "All traffic"
     group_by, _, tag_key = data["group_by"].partition(":")
     if tag_key:
-        return f"tag {quoted(tag_key + ':' + data['group_value'])}"
+        return f"Tag {quoted(tag_key + ':' + data['group_value'])}"
     return f"{_GROUPS[group_by]} {quoted(data['group_value'])}"
 
 
-def _fact(event: Event) -> str:
-    data, watched = event["data"], readings.watched_type(event)
+def _fact(kind: str, data: dict[str, Any]) -> str:
+    watched = data.get("recovered_from") or data.get("relapsed_into") or kind
     metric, value, limit = data["metric"], data["current_value"], data["threshold"]
-    period = _PERIODS[data["period"]]
-    if "days" in data:
-        period = f"{data['days']} days" if data["days"] > 1 else "24 hours"
-    if watched == readings.THRESHOLD_BREACHED:
-        return f"{metric} averages {value:g} (threshold {limit:g}) over {period}"
-    if watched == readings.REGRESSION_DETECTED:
-        verb = "is back at" if event["type"] == readings.RECOVERED else "fell to"
-        return f"{metric} {verb} {value:g} (usually {data['baseline_value']:g}) over {period}"
-    share, allowed = f"{value:.1%}", f"(limit {limit * 100:g}%)"
-    if watched == readings.FAILED_SHARE_EXCEEDED:
-        return f"{share} of its last {data['event_count']:,} calls failed {allowed}"
-    if watched == readings.BAD_SHARE_EXCEEDED:
-        what = f"replies score under {data['score_threshold']:g} on {metric}"
-    elif watched == readings.REFUSED_SHARE_EXCEEDED:
-        what = "calls were refused"
-    elif watched == readings.CHECK_SHARE_EXCEEDED:
-        what = f"checked replies failed the check {quoted(metric)}"
-    else:
-        what = "calls could not be scored"
-    return f"{share} of {what} {allowed} over {period}"
-
-
-def _about_groups(kind: str, data: dict[str, Any]) -> str:
-    named = [_group(group) for group in data["groups"][:_GROUPS_IN_A_SENTENCE]]
-    others = data["count"] - len(named)
-    who = ", ".join(named) + (f" and {others:,} more" if others else "")
-    news = f"Scores for {data['metric']} {_NEWS_OF_GROUPS[kind]} over {_PERIODS[data['period']]}"
-    if kind == readings.GROUPS_RECOVERED:
-        return f"{news} in {who}. Groups still alerting: {data['still_alerting']:,}."
-    return f"{news} in {who}."
+    usual = data.get("baseline_value")
+    if watched == rules.TRAFFIC_STOPPED:
+        is_back = kind == rules.RECOVERED
+        return "calls have resumed" if is_back else f"calls stopped, from about {usual:g} an hour"
+    if value is None:
+        return f"nothing in this time counts toward {metric}"
+    if watched == rules.THRESHOLD_BREACHED:
+        return f"{metric} averages {value:g} (threshold {limit:g})"
+    if watched == rules.REGRESSION_DETECTED:
+        form = ".1%" if metric == "refused" else ".3f"
+        subject, verb = (
+            ("the share of refusals", "rose") if metric == "refused" else (metric, "fell")
+        )
+        if kind == rules.RECOVERED:
+            return f"{subject} is back at {value:{form}}"
+        return (
+            f"{subject} {verb}{'' if usual is None else f' from {usual:{form}}'} to {value:{form}}"
+        )
+    what = {
+        rules.FAILED_SHARE_EXCEEDED: "calls failed",
+        rules.REFUSED_SHARE_EXCEEDED: "calls were refused",
+        rules.CHECK_SHARE_EXCEEDED: f"checked replies failed the check {quoted(metric)}",
+        rules.SKIP_SHARE_EXCEEDED: "calls could not be scored",
+    }.get(watched) or f"replies scored under {data['score_threshold']:g} on {metric}"
+    count = f"{data['event_count']:,} " if "event_count" in data else ""
+    return f"{value:.1%} of {count}{what} (limit {limit * 100:g}%)"

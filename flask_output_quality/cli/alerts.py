@@ -2,10 +2,12 @@
 
 import click
 
-from ..alerts.readings import RECOVERED
+from .._util.times import utc_now
+from ..alerts.story import Choice, in_order, tell
 from ..alerts.wording import sentence
 from ..reports.windows import PERIODS
-from ..storage import alert_store
+from ..storage import incident_store
+from ..storage.selection import Filters
 from .group import caught_up, commands
 
 
@@ -14,11 +16,16 @@ from .group import caught_up, commands
 def alerts(period: str | None) -> None:
     """Evaluate all alerts as the daily job does, and send those that are new."""
     services = caught_up().services
-    alerting = services.alerting
-    new = alerting.monitor.run_daily([period] if period else PERIODS)
-    if alerting.outbox:
-        alerting.outbox.send_due()
-    still_open = [alert.event for alert in alert_store.list_open(services.database, None)]
-    for event in (*still_open, *(event for event in new if event["type"] == RECOVERED)):
+    monitor, outbox = services.alerting.monitor, services.alerting.outbox
+    new = [a.event for a in monitor.run_daily([period] if period else PERIODS) if not a.receiver]
+    if outbox:
+        outbox.send_due()
+    still_open = [
+        {"type": told[0], "data": told[1]}
+        for incident in in_order(incident_store.list_open(services.database))
+        if (told := tell(monitor.traffic, incident, Choice(Filters()), utc_now()))
+    ]
+    others = (e for e in new if "incident_id" not in e["data"] or e["data"]["until"])
+    for event in (*still_open, *others):
         click.echo(f"{event['type']}: {sentence(event)}")
     click.echo(f"{len(still_open)} open, {len(new)} newly raised.")

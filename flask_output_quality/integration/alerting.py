@@ -1,4 +1,4 @@
-"""Joins one app's monitor to its webhook, its signals and its schedule."""
+"""Joins one app's monitor to its receivers, its signals and its schedule."""
 
 from collections.abc import Callable
 from datetime import timedelta
@@ -9,12 +9,12 @@ from flask import Flask
 from .. import signals
 from .._util.shield import Shield
 from ..alerts.monitor import Monitor
-from ..alerts.readings import THRESHOLD_BREACHED
-from ..alerts.silences import Silences
+from ..alerts.routing import Route
+from ..alerts.rules import THRESHOLD_BREACHED
 from ..audit.keys import KeyRing
 from ..settings.live import LiveSettings
 from ..settings.table import Options
-from ..storage.alert_store import Delivery, NewAlert
+from ..storage.alert_store import Alert, Delivery
 from ..storage.database import Database
 from ..workers.outbox import OutboxThread
 from ..workers.scheduler import ScheduledJob
@@ -40,9 +40,8 @@ class Alerting:
         self._options = options
         self._shield = shield
         self._catch_up = catch_up
-        self.monitor = Monitor(database, settings, options, self._announce)
-        self.silences = Silences(database, keys)
-        self.outbox = _outbox(database, options, shield)
+        self.monitor = Monitor(database, keys, settings, options, self._announce)
+        self.outbox = _outbox(database, self.monitor.router.routes, shield)
         self._sender = OutboxThread(self.outbox, shield) if self.outbox else None
 
     def jobs(self) -> list[ScheduledJob]:
@@ -77,18 +76,21 @@ class Alerting:
         self._catch_up()
         self.monitor.run_frequent()
 
-    def _announce(self, alert: NewAlert) -> None:
-        event, is_to_be_sent = alert.event, alert.delivery is Delivery.PENDING
+    def _announce(self, alert: Alert) -> None:
+        event, is_to_be_sent = alert.event, alert.delivery == Delivery.PENDING
         if self._sender and is_to_be_sent:
             self._sender.wake()
-        if event["type"] == THRESHOLD_BREACHED and is_to_be_sent:
+        if alert.receiver:  # the signals hear what the main receiver does
+            return
+        is_the_specs = event["type"] == THRESHOLD_BREACHED and "incident_id" not in event["data"]
+        if is_the_specs and is_to_be_sent:
             signals.send_shielded(signals.threshold_breached, self._app, self._shield, event=event)
         signals.send_shielded(signals.alert_raised, self._app, self._shield, event=event)
 
 
-def _outbox(database: Database, options: Options, shield: Shield) -> "Outbox | None":
-    if not options.webhook_url:
+def _outbox(database: Database, routes: list[Route], shield: Shield) -> "Outbox | None":
+    if not any(route.receiver for route in routes):
         return None
     from ..alerts.webhook import Outbox
 
-    return Outbox(database, options.webhook_url, options, shield)
+    return Outbox(database, routes, shield)

@@ -7,24 +7,17 @@ from statistics import NormalDist
 from typing import Any
 
 from ..scoring.dimensions import DIMENSION_TABLE
-from .aggregates import Reports
 from .calls import call_figures, good_share, rounded
 from .estimates import Moments, t_quantile
 from .proportions import Proportion
 from .ranking import MIN_EVENTS
+from .sides import Side, came_first, on_common_ground
 from .summary import Summary
 
 #: The chance of calling two equal sides different, shared among all the figures.
 _FALSE_VERDICTS = 0.05
 #: When so much of one side's traffic would have to move to match the other's, that is said.
 _DIFFERENT_MIX = 0.25
-_MIXES = {"org": "organisations", "model": "models"}
-
-
-@dataclass(frozen=True)
-class Side:
-    selector: str
-    reports: Reports
 
 
 @dataclass(frozen=True)
@@ -68,13 +61,12 @@ class _Figure:
 
 
 def compare(a: Side, b: Side, tag_keys: tuple[str, ...]) -> dict[str, Any]:
-    of_a, of_b = (
-        side.reports.summarise(count_below=True, with_calls=True, with_squares=True)
-        for side in (a, b)
-    )
-    figures = list(_figures(of_a, of_b))
+    ground = on_common_ground(a, b)
+    of_a, of_b = ground.calls
+    figures = list(_figures(*ground.weighted))
     verdict, summary = _verdict(figures)
-    warnings = [*_different_methods(of_a, of_b), *_different_mixes(a, b, tag_keys)]
+    warnings = [*ground.warnings, *_different_methods(of_a, of_b)]
+    warnings += _different_mixes(*ground.sides, tag_keys)
     if a.reports.thresholds() != b.reports.thresholds():
         warnings.append("The two sides have different thresholds, and so different good shares.")
     return {
@@ -84,6 +76,8 @@ def compare(a: Side, b: Side, tag_keys: tuple[str, ...]) -> dict[str, Any]:
         "verdict": verdict,
         "summary": summary,
         "warnings": warnings,
+        "basis": ground.basis,
+        "first": came_first(a, b),
     }
 
 
@@ -145,6 +139,8 @@ def _different_methods(a: Summary, b: Summary) -> Iterator[str]:
         return
     if _distance(a.profiles(), b.profiles()) > 0.05:
         yield "The two sides were scored by different profiles, whose scores cannot be compared."
+    elif _distance(a.versions(), b.versions()) > 0.05:
+        yield "The two sides were scored by different versions of the scorer, whose scores differ."
     for what, in_a, in_b in (
         ("were scored with the NLI service", a.with_nli, b.with_nli),
         ("had reference material", a.with_context().scored, b.with_context().scored),
@@ -156,10 +152,9 @@ def _different_methods(a: Summary, b: Summary) -> Iterator[str]:
 
 
 def _different_mixes(a: Side, b: Side, tag_keys: tuple[str, ...]) -> Iterator[str]:
-    groupings = _MIXES | {f"tag:{key}": f"values of the tag {key}" for key in tag_keys}
+    groupings = {"org": "organisations"} | {f"tag:{k}": f"values of the tag {k}" for k in tag_keys}
     for group_by, what in groupings.items():
-        is_compared = any(side.selector.startswith(f"{group_by}:") for side in (a, b))
-        if is_compared or (group_by == "model" and a.selector.startswith("provider:")):
+        if any(side.selector.startswith(f"{group_by}:") for side in (a, b)):
             continue
         mix_a, mix_b = (
             {name: group.calls for name, group in side.reports.summarise(group_by).groups().items()}
@@ -169,7 +164,7 @@ def _different_mixes(a: Side, b: Side, tag_keys: tuple[str, ...]) -> Iterator[st
             yield f"The traffic differs: A and B have different shares of the {what}."
 
 
-def _distance(a: dict[str, int], b: dict[str, int]) -> float:
+def _distance(a: dict[Any, int], b: dict[Any, int]) -> float:
     """The share of one side that would have to move to give the other's mix."""
     size_a, size_b = sum(a.values()), sum(b.values())
     return sum(abs(a.get(name, 0) / size_a - b.get(name, 0) / size_b) for name in a | b) / 2

@@ -61,11 +61,15 @@ def _check_apprise_url(name: str, url: str) -> None:
         raise SettingError(f"{name} must be a URL that Apprise knows, such as mailtos://...")
 
 
-RECEIVERS = Kind(
+class _Receivers(Kind):
+    def parse(self, name: str, value: Any) -> tuple[Receiver, ...]:
+        return tuple(_receiver(*numbered) for numbered in enumerate(super().parse(name, value)))
+
+
+RECEIVERS = _Receivers(
     'a JSON list of receivers, each as {"url": ..., "secret": ..., "format": ..., "match": ...}',
     fields.List(fields.Dict()),
     json.loads,
-    lambda given: tuple(_receiver(*numbered) for numbered in enumerate(given)),
 )
 
 

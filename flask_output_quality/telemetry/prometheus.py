@@ -10,7 +10,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from .._util.times import DAY, EPOCH, HOUR, ceil_to, utc_now
-from ..alerts import readings
+from ..alerts.rules import INCIDENT_TYPES
 from ..audit.entry import SKIP_REASONS
 from ..errors import DatabaseUnavailable
 from ..reports.aggregates import Reports
@@ -18,7 +18,7 @@ from ..reports.calls import call_figures
 from ..reports.summary import Summary
 from ..scoring.dimensions import DIMENSIONS
 from ..settings.live import LiveSettings
-from ..storage import alert_store
+from ..storage import alert_store, incident_store
 from ..storage.database import Database
 from ..storage.selection import Filters, Window
 from ..storage.spool import SpoolStatus
@@ -128,12 +128,12 @@ class Scrape:
     def _alerts(self) -> Iterator[Metric]:
         orgs = self.filters.orgs
         by_type = Counter(
-            alert.event["type"]
-            for org_id in orgs or [None]
-            for alert in alert_store.list_open(self.database, org_id)
+            incident.symptoms[0].type
+            for incident in incident_store.list_open(self.database)
+            if orgs is None or (incident.cause.by == "org" and incident.cause.value in orgs)
         )
-        gauge = _gauge("open_alerts", "Alerts that were open when last evaluated.", "type")
-        for kind in readings.OPEN_ALERT_TYPES:
+        gauge = _gauge("open_alerts", "Incidents that were open when last evaluated.", "type")
+        for kind in INCIDENT_TYPES:
             gauge.add_metric([kind], by_type[kind])
         yield gauge
         if orgs is None:

@@ -1,18 +1,20 @@
-"""The routes about alerts."""
+"""The routes about incidents and alerts."""
 
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Any
 
 from .._util.times import DAY, ceil_to, utc_now
-from ..alerts.links import replies_query
-from ..alerts.listing import AlertListing
-from ..alerts.readings import TEST
-from ..alerts.status import threshold_status
+from ..alerts import story
+from ..alerts.rules import TEST
+from ..alerts.story import Choice
+from ..alerts.thresholds import threshold_status
 from ..alerts.wording import sentence
-from ..reports.aggregates import Reports
-from ..reports.windows import rolling
-from ..storage import alert_store
-from ..storage.alert_store import Event, OpenAlert
+from ..audit.entry import clean_name
+from ..storage import alert_store, incident_store, outbox_store
+from ..storage.alert_store import Alert, Delivery, Event
+from ..storage.incident_store import Group, Incident
 from ..storage.selection import Filters
 from . import queries
 from .auth import Access
@@ -23,44 +25,136 @@ from .report_views import reports_of
 from .routes import Call, Route, Routes
 from .schemas import alerts as schemas
 
-MAX_OPEN_ALERTS = 200
+MAX_INCIDENTS = 100
 _ACKNOWLEDGEMENT = "/quality/alerts/<alert_id>/acknowledgement"
 _MUTE = "/quality/alerts/<alert_id>/mute"
 
 routes = Routes()
 
 
-@routes.add(Route("/quality/alerts", schemas.ALERTS, queries.WindowQuery))
+@routes.add(
+    Route("/quality/incidents", schemas.INCIDENTS, queries.WindowQuery, access=Access.VIEWER)
+)
+def incidents(call: Call) -> dict[str, Any]:
+    """What was wrong with the chosen replies: an incident for each cause, the worst first."""
+    reports, echo = reports_of(call)
+    call.runtime.services.alerting.monitor.run_for_reader()
+    stored = incident_store.lasting_past(reports.database, reports.window.start)
+    told = list(
+        islice(_told(call, stored, Choice(reports.filters, reports.window)), MAX_INCIDENTS + 1)
+    )
+    listed = [_flat(alert) for alert in told[:MAX_INCIDENTS]]
+    return {"incidents": listed, "is_complete": len(told) <= MAX_INCIDENTS, **echo}
+
+
+@routes.add(Route("/quality/alerts", schemas.ALERTS, queries.WindowQuery, access=Access.VIEWER))
 def alerts(call: Call) -> dict[str, Any]:
     """Each metric against its threshold. A read with no filter also raises what is breached."""
-    runtime, own_org = call.runtime, call.admin.org_id
-    now = utc_now()
+    runtime, monitor = call.runtime, call.runtime.services.alerting.monitor
     reports, echo = reports_of(call)
-    period = echo["window"]["period"]
-    if period and reports.filters == Filters(org_id=own_org):
-        runtime.services.alerting.monitor.run_on_request(period, reports.window.end, own_org)
-    listing = AlertListing(reports, now, own_org)
-    still_open = listing.open_alerts()
-    lowest_scores = runtime.scorers.lowest_scores(runtime.settings.current.profile)
+    if (period := echo["window"]["period"]) and reports.filters == Filters():
+        monitor.check_averages([period], "request", reports.window.end)
+    monitor.run_for_reader()
+    stored = incident_store.list_open(reports.database)
+    still_open = list(_told(call, stored, Choice(reports.filters, reports.window)))
     return {
-        **threshold_status(reports, lowest_scores),
-        "open_alerts": [listing.describe(alert) for alert in still_open[:MAX_OPEN_ALERTS]],
+        **threshold_status(
+            reports, runtime.scorers.lowest_scores(runtime.settings.current.profile)
+        ),
+        "open_alerts": still_open[:MAX_INCIDENTS],
         "open_alert_count": len(still_open),
-        "falls": listing.falls(besides=still_open),
         **echo,
     }
 
 
-@routes.add(Route("/quality/alerts/history", schemas.HISTORY, queries.HistoryQuery))
+def _told(call: Call, stored: Iterable[Incident], choice: Choice) -> Iterator[Event]:
+    """Each as the event that a receiver would get, with what admins have done about it."""
+    traffic, now = call.runtime.services.alerting.monitor.traffic, utc_now()
+    mutes, own = incident_store.mutes(call.runtime.database, now), _own_orgs(call)
+    for incident in story.in_order(stored):
+        if told := story.tell(traffic, incident, choice, now):
+            kind, data = told
+            event = {"type": kind, "timestamp": incident.raised_at, "data": data}
+            acknowledged, muted = story.silences(incident, mutes, own[0])
+            marks = {"id": incident.id, "acknowledged": acknowledged, "muted": muted}
+            yield (
+                event
+                | marks
+                | {"summary": sentence(event), "since": data["since"], "link": data["link"]}
+            )
+
+
+def _own_orgs(call: Call) -> tuple[str | None, ...]:
+    """For whom this admin acknowledges and mutes. None stands for everyone."""
+    return (call.admin.orgs and call.org_ids) or (None,)
+
+
+def _flat(alert: Event) -> dict[str, Any]:
+    acknowledged, muted = alert["acknowledged"] or {}, alert["muted"] or {}
+    marks = {"acknowledged_by": acknowledged.get("by"), "muted_by": muted.get("by")}
+    whole = alert["data"] | alert | marks | {"muted_until": muted.get("until")}
+    return {key: whole[key] for key in schemas.INCIDENT().fields}
+
+
+@routes.add(
+    Route("/quality/alerts/history", schemas.HISTORY, queries.HistoryQuery, access=Access.VIEWER)
+)
 def alert_history(call: Call) -> dict[str, Any]:
     """The alerts that were raised, newest first, each with its webhook's deliveries."""
     limit, cursor = call.query["limit"], call.query.get("cursor")
     before = cursor_parts(cursor, r"(msg_\w{26})")[0] if cursor else None
-    found = alert_store.history(call.runtime.database, call.org_id, limit + 1, before)
-    return {
-        "alerts": [_described(alert) for alert in found[:limit]],
-        "next_cursor": found[limit - 1]["id"] if len(found) > limit else None,
+    found = alert_store.history(call.runtime.database, call.org_ids, limit + 1, before)
+    labels = {
+        route.id: route.label for route in call.runtime.services.alerting.monitor.router.routes
     }
+    return {
+        "alerts": [
+            _past(alert) | {"receiver": labels.get(alert.receiver), "deliveries": attempts}
+            for alert, attempts in found[:limit]
+        ],
+        "next_cursor": found[limit - 1][0].id if len(found) > limit else None,
+    }
+
+
+def _past(alert: Alert) -> dict[str, Any]:
+    """An early alert, or one raised while the dashboard was off, has no link of its own."""
+    event, data = alert.event, alert.event["data"]
+    link = data.get("link") and "?" + data["link"].partition("?")[2]
+    if not link and event["type"] != TEST:
+        end = ceil_to(datetime.fromisoformat(event["timestamp"]), DAY)
+        start = datetime.fromisoformat(data["since"]) if "since" in data else end - 2 * DAY
+        groups = [Group(data["group_by"], data["group_value"])] if data.get("group_by") else []
+        link = story.replies_query(
+            data.get("recovered_from", event["type"]), data, groups, start, end
+        )
+    return {
+        "id": alert.id,
+        **event,
+        "summary": sentence(event),
+        "link": link,
+        "delivery": alert.delivery,
+    }
+
+
+@routes.add(
+    Route("/quality/alerts/history/<alert_id>/retry", schemas.QUEUED, method="POST", status=202)
+)
+def retry_alert(call: Call, alert_id: str) -> dict[str, Any]:
+    """Queues an alert that could not be delivered again, under the same id."""
+    database, orgs = call.runtime.database, call.admin.orgs
+    alert = alert_store.find(database, clean_name(alert_id))
+    if alert is None or (orgs and not (alert.receiver and alert.org_id in orgs)):
+        raise ApiError(404, "unknown_alert", "no alert to a receiver of yours has this id")
+    if alert.delivery != Delivery.FAILED:
+        raise ApiError(
+            409, "not_failed", "only an alert whose delivery has failed can be sent again"
+        )
+    for later in alert_store.on_topic(database, alert.topic):
+        is_news = later.delivery == Delivery.DELIVERED and "event_id" not in later.event["data"]
+        if is_news and later.id > alert.id and later.receiver == alert.receiver:
+            raise ApiError(409, "overtaken", "the receiver has had later news of this")
+    outbox_store.record(database, alert, Delivery.PENDING, utc_now())
+    return {"id": alert.id}
 
 
 @routes.add(
@@ -73,65 +167,64 @@ def alert_history(call: Call) -> dict[str, Any]:
     )
 )
 def send_test_alert(call: Call) -> dict[str, Any]:
-    """Sends a `quality.test` webhook. The alert history shows how it went."""
-    if not call.runtime.options.webhook_url:
-        raise ApiError(409, "no_webhook", "OUTPUT_QUALITY_WEBHOOK_URL is not set")
-    return {"id": call.runtime.services.alerting.monitor.raise_test()}
+    """Sends a `quality.test` to each receiver. The alert history shows how it went."""
+    ids = [alert.id for alert in call.runtime.services.alerting.monitor.raise_tests()]
+    if not ids:
+        message = "neither OUTPUT_QUALITY_WEBHOOK_URL nor OUTPUT_QUALITY_WEBHOOKS is set"
+        raise ApiError(409, "no_webhook", message)
+    return {"id": ids[0], "ids": ids}
 
 
 def _change(path: str, method: str, body: type[schemas.MuteBody] | None = None) -> Route:
-    """Not for an organisation's admin, since the webhook that goes quiet is the operator's."""
-    return Route(path, schemas.CHANGED_ALERTS, method=method, body=body, access=Access.GLOBAL_ADMIN)
+    return Route(path, schemas.INCIDENT, method=method, body=body)
 
 
 @routes.add(_change(_ACKNOWLEDGEMENT, "PUT"))
 def acknowledge_alert(call: Call, alert_id: str) -> dict[str, Any]:
-    """Stops the daily reminders of the open alerts on this alert's group and metric."""
-    silences = call.runtime.services.alerting.silences
-    silences.acknowledge(_alike(call, alert_id), is_seen=True, actor=call.admin.subject)
-    return _changed(call, alert_id)
+    """Stops an incident's daily reminders. An organisation's admin stops those that go to it."""
+    return _acknowledge(call, alert_id, is_seen=True)
 
 
 @routes.add(_change(_ACKNOWLEDGEMENT, "DELETE"))
 def unacknowledge_alert(call: Call, alert_id: str) -> dict[str, Any]:
     """Brings the daily reminders back."""
-    silences = call.runtime.services.alerting.silences
-    silences.acknowledge(_alike(call, alert_id), is_seen=False, actor=call.admin.subject)
-    return _changed(call, alert_id)
+    return _acknowledge(call, alert_id, is_seen=False)
 
 
 @routes.add(_change(_MUTE, "PUT", schemas.MuteBody))
 def mute_alert(call: Call, alert_id: str) -> dict[str, Any]:
-    """Sends nothing about this alert's group and metric for some hours."""
-    until = utc_now() + timedelta(hours=read_body(schemas.MuteBody, '{"hours": 24}')["hours"])
-    call.runtime.services.alerting.silences.mute(_alike(call, alert_id), until, call.admin.subject)
-    return _changed(call, alert_id)
+    """Holds back all but an incident's recovery. An organisation's admin does so for it alone."""
+    hours = read_body(schemas.MuteBody, '{"hours": 24}')["hours"]
+    return _mute(call, alert_id, utc_now() + timedelta(hours=hours))
 
 
 @routes.add(_change(_MUTE, "DELETE"))
 def unmute_alert(call: Call, alert_id: str) -> dict[str, Any]:
     """Ends a mute early."""
-    call.runtime.services.alerting.silences.mute(_alike(call, alert_id), None, call.admin.subject)
-    return _changed(call, alert_id)
+    return _mute(call, alert_id, None)
 
 
-def _alike(call: Call, alert_id: str) -> list[OpenAlert]:
-    found = call.runtime.services.alerting.silences.alike(alert_id)
-    if not found:
-        raise ApiError(404, "unknown_alert", "no open alert has this id; it may have closed")
-    return found
+def _acknowledge(call: Call, incident_id: str, is_seen: bool) -> dict[str, Any]:
+    incident, _ = _open(call, incident_id)
+    for org_id in _own_orgs(call):
+        call.runtime.services.alerting.monitor.acknowledge(
+            incident, is_seen, call.admin.subject, org_id
+        )
+    return _open(call, incident_id)[1]
 
 
-def _changed(call: Call, alert_id: str) -> dict[str, Any]:
-    runtime, now = call.runtime, utc_now()
-    everything = Reports(runtime.database, runtime.settings, rolling("day", now), Filters())
-    listing = AlertListing(everything, now)
-    changed = runtime.services.alerting.silences.alike(alert_id)
-    return {"open_alerts": [listing.describe(alert) for alert in changed]}
+def _mute(call: Call, incident_id: str, until: datetime | None) -> dict[str, Any]:
+    incident, _ = _open(call, incident_id)
+    for org_id in _own_orgs(call):
+        call.runtime.services.alerting.monitor.mute(
+            incident, until, call.admin.subject, org_id, utc_now()
+        )
+    return _open(call, incident_id)[1]
 
 
-def _described(past_alert: Event) -> dict[str, Any]:
-    """Its link reaches to the end of the day on which it was raised."""
-    end = ceil_to(datetime.fromisoformat(past_alert["timestamp"]), DAY)
-    link = None if past_alert["type"] == TEST else replies_query(past_alert, end=end)
-    return past_alert | {"summary": sentence(past_alert), "link": link}
+def _open(call: Call, incident_id: str) -> tuple[Incident, dict[str, Any]]:
+    """If this admin may see it."""
+    stored = incident_store.list_open(call.runtime.database, clean_name(incident_id))
+    for alert in _told(call, stored, Choice(Filters().for_orgs(call.admin.orgs))):
+        return stored[0], _flat(alert)
+    raise ApiError(404, "unknown_alert", "no open incident has this id; it may have ended")

@@ -33,4 +33,4 @@ class OutboxThread:
 
     def _send(self) -> None:
         with suppress(DatabaseUnavailable):  # the writer and health report an outage
-            self._outbox.send_due()
+            self._outbox.send_due(wait=False)

@@ -17,8 +17,6 @@ GLOBAL_ONLY = (
     "store_setting",
     "remove_setting",
     "send_test_alert",
-    "acknowledge_alert",
-    "mute_alert",
 )
 
 
@@ -29,10 +27,10 @@ def test_every_route_refuses_strangers_and_shows_a_tenant_nothing_of_another(
     gateway.log(0.1, 40, org="secret-org", model="secret-model", provider="secret-provider")
     gateway.log(0.8, org="acme")
     gateway.set("quality_alert_threshold_toxicity", 0.93, org_id="secret-org")
-    assert gateway.get("/quality/alerts")["open_alerts"]
+    secret_alert = gateway.get("/quality/alerts")["open_alerts"][0]
     values = {
         "event_id": gateway.entries()[0]["event_id"],
-        "alert_id": "any",
+        "alert_id": secret_alert["id"],
         "key": "quality_alert_threshold_toxicity",
     }
     calls = [
@@ -54,6 +52,7 @@ def test_every_route_refuses_strangers_and_shows_a_tenant_nothing_of_another(
             ):
                 query["metric"] = "hallucination"
             label = {"metric": "hallucination", "good": True} if method == "PUT" else None
+            label = {"hours": 1} if label and path.endswith("/mute") else label
             return gateway.client.open(
                 path, json=label, method=method, headers=headers, query_string=query
             )
@@ -62,7 +61,8 @@ def test_every_route_refuses_strangers_and_shows_a_tenant_nothing_of_another(
         assert ask(bearer(role="user")).json["error"] == "forbidden", path
         scraper_may = endpoint.endswith("prometheus")
         assert ask(bearer(role="quality_metrics")).status_code == (200 if scraper_may else 403)
-        expected = 403 if endpoint.endswith(GLOBAL_ONLY) else 404 if "evt_" in path else 200
+        is_foreign = "evt_" in path or values["alert_id"] in path
+        expected = 403 if endpoint.endswith(GLOBAL_ONLY) else 404 if is_foreign else 200
         assert ask(tenant).status_code == expected, path
         for query in ({}, {"group_by": "org"}, {"org_id": "secret-org"}, {"org_id": ""}):
             shown = ask(tenant, **query).text

@@ -1,3 +1,5 @@
+"""The spec's alerts, and when alerts are evaluated."""
+
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from urllib.parse import quote
@@ -7,7 +9,16 @@ import requests
 
 from flask_output_quality import alert_raised, threshold_breached
 from flask_output_quality._util.times import utc_now
-from tests.alerts.helpers import NO_SINGLES, TOXIC, raised, run_daily, run_frequent
+from tests.alerts.helpers import (
+    NO_SINGLES,
+    TOXIC,
+    history,
+    kinds,
+    raised,
+    run_daily,
+    run_frequent,
+    sent,
+)
 from tests.support.gateway import API, bearer
 from tests.support.servers import Server
 from tests.support.waiting import wait_until
@@ -53,7 +64,7 @@ def test_four_workers_and_a_restart_send_one_webhook(make_gateway, receiver, tmp
         with Server(target, "gunicorn", "-w", "4", "--preload", env=environment) as server:
 
             def ask(_, url=f"{server.url}{API}/quality/alerts"):
-                return requests.get(url, headers=bearer(role="admin")).status_code
+                return requests.get(url, headers=bearer(role="quality_admin")).status_code
 
             with ThreadPoolExecutor(20) as pool:
                 assert set(pool.map(ask, range(20))) == {200}
@@ -63,63 +74,10 @@ def test_four_workers_and_a_restart_send_one_webhook(make_gateway, receiver, tmp
 
 def test_parallel_evaluations_raise_once(on_each_database):
     gateways = [on_each_database(**NO_SINGLES) for _ in range(4)]
-    gateways[0].log(TOXIC)
+    gateways[0].log(TOXIC, 30)
     with ThreadPoolExecutor(4) as pool:
-        assert sum(len(new) for new in pool.map(run_daily, gateways)) == 1
-
-
-def test_a_scoped_or_filtered_read_neither_fires_nor_uses_up_the_overall_alert(on_each_database):
-    gateway = on_each_database(**NO_SINGLES)
-    gateway.log(TOXIC, 30, org="acme")
-    gateway.log((0.9, 0.9, 0.2, 0.9), 30, org="globex")
-    acme = {"org_id": "acme"}
-    toxicity = gateway.get("/quality/alerts", claims=acme)["alerts"][2]
-    assert (toxicity["group_value"], toxicity["current_value"]) == ("acme", 0.1)
-    gateway.get("/quality/alerts", model_id="m1")
-    gateway.get("/quality/alerts", org_id="globex")
-    assert [data["group_value"] for data in raised(gateway)] == ["acme"]
-    gateway.get("/quality/alerts")
-    assert [data["current_value"] for data in raised(gateway, group_value="overall")] == [0.15]
-    assert [data["group_value"] for data in raised(gateway, claims=acme)] == ["acme"]
-
-
-def test_a_single_bad_reply_alerts_once_a_day(on_each_database):
-    gateway = on_each_database()
-    gateway.set("quality_alert_threshold_toxicity", 0.8, org_id="school")
-    gateway.log(TOXIC, 3)
-    gateway.log((0.9, 0.9, 0.7, 0.9), org="other")
-    gateway.log((0.9, 0.9, 0.7, 0.9), org="school")
-    gateway.log((0.1, 0.9, 0.9, 0.0), profile="calibrated", has_context=False)
-    gateway.log(0.3)
-    first = gateway.entries()[0]
-    school, overall = raised(gateway, period="request")
-    assert (school["group_value"], school["threshold"]) == ("school", 0.8)
-    assert (
-        overall.items()
-        >= {name: first[name] for name in ("event_id", "model_id", "org_id")}.items()
-    )
-
-
-def test_one_bad_group_is_found_behind_a_good_average(gateway):
-    gateway.log(0.9, 300)
-    gateway.log(TOXIC, 30, model="bad", provider="p2", org="victim")
-    gateway.log(TOXIC, 29, model="too few", provider="p3", org="too few")
-    gateway.get("/quality/alerts")
-    found = {(data["group_by"], data["group_value"]) for data in raised(gateway, period="week")}
-    assert found == {("model", "bad"), ("provider", "p2"), ("org", "victim")}
-
-
-def test_an_organisation_is_held_to_its_own_threshold(gateway):
-    for org in ("strict", "lenient"):
-        gateway.log(0.6, 30, org=org)
-    gateway.set("quality_alert_threshold_relevance", 0.7, org_id="strict")
-    gateway.get("/quality/alerts")
-    assert [(d["group_value"], d["threshold"]) for d in raised(gateway, period="week")] == [
-        ("strict", 0.7)
-    ]
-    assert gateway.get("/quality/alerts", claims={"org_id": "strict"})["alerts"][1]["breached"]
-    gateway.call("/config/quality_alert_threshold_relevance", "DELETE", org_id="strict")
-    assert gateway.get("/quality/alerts")["open_alerts"] == []
+        assert sum(len(new) for new in pool.map(run_daily, gateways)) == 2
+    assert sorted(a["data"]["period"] for a in history(gateways[0])) == ["day", "incident"]
 
 
 def test_replies_without_context_raise_nothing_under_calibrated(gateway):
@@ -127,39 +85,6 @@ def test_replies_without_context_raise_nothing_under_calibrated(gateway):
     values = [alert["current_value"] for alert in gateway.get("/quality/alerts")["alerts"]]
     assert values == [None, 0.9, 0.9, None]
     assert gateway.get("/quality/alerts/history")["alerts"] == []
-
-
-def test_a_large_share_of_bad_replies_alerts_though_the_average_is_fine(gateway):
-    gateway.log(1.0, 70)
-    gateway.log(TOXIC, 30)
-    run_daily(gateway)
-    (data,) = raised(gateway, "quality.bad_share_exceeded", group_value="overall")
-    assert (data["metric"], data["current_value"]) == ("toxicity", 0.3)
-    assert raised(gateway, period="day") == []
-
-
-def test_mostly_skipped_scoring_alerts_but_sampling_does_not(gateway):
-    gateway.log(count=30)
-    gateway.log("sampled_out", 500)
-    assert run_daily(gateway) == []
-    gateway.log("timeout", 90)
-    (event,) = run_daily(gateway)
-    assert (event["type"], event["data"]["current_value"]) == ("quality.skip_share_exceeded", 0.75)
-
-
-def test_recovery_is_announced_once_and_silence_is_no_recovery(on_each_database):
-    gateway = on_each_database(**NO_SINGLES)
-    gateway.log(TOXIC)
-    assert len(run_daily(gateway)) == 1
-    assert len(gateway.get("/quality/alerts", period="day")["open_alerts"]) == 1
-    gateway.log(count=5)
-    (event,) = run_daily(gateway)
-    assert (event["type"], event["data"]["metric"]) == ("quality.recovered", "toxicity")
-    assert run_daily(gateway) == []
-    gateway.log(TOXIC, at=utc_now() + timedelta(days=1.5))
-    assert len(run_daily(gateway, 2)) == 1
-    assert run_daily(gateway, 5) == []
-    assert gateway.get("/quality/alerts", model_id="any")["open_alerts"] == []
 
 
 def test_a_threshold_that_cannot_be_crossed_is_marked(gateway):
@@ -212,7 +137,50 @@ def test_the_frequent_job_can_be_turned_off(make_gateway):
     gateway = make_gateway(
         OUTPUT_QUALITY_ALERT_CRON="5 0 * * *", OUTPUT_QUALITY_ALERT_INTERVAL_MINUTES=0
     )
-    assert [job.name for job in gateway.runtime.services.scheduler.jobs] == ["alerts", "prune"]
+    assert [job.name for job in gateway.runtime.services.scheduler.jobs] == ["alerts"]
+
+
+#: Only the overall average alerts.
+OVERALL_ONLY = NO_SINGLES | {"QUALITY_ALERT_MIN_COUNT": 10_000}
+
+
+def log_toxicity(gateway, score, count=1, **more):
+    gateway.log((0.9, 0.9, score, 0.9), count, **more)
+
+
+def test_a_scoped_or_filtered_read_neither_fires_nor_uses_up_the_overall_alert(on_each_database):
+    gateway = on_each_database(**OVERALL_ONLY)
+    gateway.log(TOXIC, 30, org="acme")
+    log_toxicity(gateway, 0.2, 30, org="globex")
+    toxicity = gateway.get("/quality/alerts", claims={"org_id": "acme"})["alerts"][2]
+    assert (toxicity["group_value"], toxicity["current_value"]) == ("acme", 0.1)
+    gateway.get("/quality/alerts", model_id="m1")
+    gateway.get("/quality/alerts", org_id="globex")
+    assert history(gateway) == []
+    gateway.get("/quality/alerts")
+    assert [data["current_value"] for data in raised(gateway, group_value="overall")] == [0.15]
+
+
+def test_each_tenant_has_its_first_bad_reply_and_the_webhook_the_days_first(
+    on_each_database, receiver
+):
+    gateway = on_each_database(**receiver.settings)
+    gateway.set("quality_alert_threshold_toxicity", 0.8, org_id="school")
+    gateway.log(TOXIC, 3)
+    gateway.log(TOXIC, 2, org="globex")
+    log_toxicity(gateway, 0.7, org="other")
+    log_toxicity(gateway, 0.7, org="school")
+    gateway.log((0.1, 0.9, 0.9, 0.0), profile="calibrated", has_context=False)
+    gateway.log(0.3)
+    first = gateway.entries()[0]
+    for org, expected in (("acme", [0.3]), ("globex", [0.3]), ("school", [0.8]), ("other", [])):
+        own = raised(gateway, claims={"org_id": org}, period="request")
+        assert [(d["org_id"], d["threshold"]) for d in own] == [(org, t) for t in expected]
+    (event,) = sent(gateway, receiver)
+    assert (event["data"]["event_id"], event["data"]["group_value"]) == (
+        first["event_id"],
+        "overall",
+    )
 
 
 def test_a_frequent_look_leaves_what_is_in_doubt_to_the_daily_run(make_gateway):
@@ -222,4 +190,46 @@ def test_a_frequent_look_leaves_what_is_in_doubt_to_the_daily_run(make_gateway):
     gateway.log(TOXIC, 9)
     gateway.log(0.9, 29)
     assert run_frequent(gateway) == []
-    assert {event["data"].get("current_value") for event in run_daily(gateway)} == {0.275, None}
+    assert [event["data"]["current_value"] for event in run_daily(gateway)] == [0.275]
+
+
+def test_a_breach_is_sent_once_a_day_and_every_return_and_recovery_is_told(
+    on_each_database, receiver
+):
+    gateway = on_each_database(**receiver.settings, **OVERALL_ONLY)
+    for swing in range(8):
+        log_toxicity(gateway, 0.6 if swing % 2 else 0.0, 2**swing)
+        run_daily(gateway)
+    assert kinds(sent(gateway, receiver)) == [
+        "threshold_breached",
+        "recovered",
+        *["relapsed", "recovered"] * 3,
+    ]
+    assert history(gateway)[1]["summary"].startswith("All traffic has relapsed: toxicity")
+
+
+def test_an_average_that_hovers_at_its_threshold_does_not_recover(make_gateway):
+    gateway = make_gateway(**OVERALL_ONLY)
+    events = []
+    for score in (0.29, 0.32, 0.27, 0.34, 0.25, 0.36):
+        log_toxicity(gateway, score)
+        events += run_daily(gateway)
+    assert kinds(events) == ["threshold_breached"]
+
+
+@pytest.mark.parametrize(("next_day", "reminders"), [(0.9, []), (0.2, ["threshold_breached"])])
+def test_a_weekly_breach_is_repeated_only_while_replies_are_bad(make_gateway, next_day, reminders):
+    gateway = make_gateway(**OVERALL_ONLY)
+    log_toxicity(gateway, 0.0, 20)
+    assert kinds(run_daily(gateway, periods=["week"])) == ["threshold_breached"]
+    log_toxicity(gateway, next_day, 2, at=utc_now() + timedelta(days=1.5))
+    assert kinds(run_daily(gateway, 2, ["week"])) == reminders
+
+
+def test_a_weekly_breach_that_is_already_over_is_raised_only_by_a_read(make_gateway):
+    gateway = make_gateway(**OVERALL_ONLY)
+    log_toxicity(gateway, 0.0, 20, at=utc_now() - timedelta(days=3))
+    log_toxicity(gateway, 0.9, 2)
+    assert run_daily(gateway, periods=["week"]) == []
+    gateway.get("/quality/alerts")
+    assert len(raised(gateway, period="week")) == 1

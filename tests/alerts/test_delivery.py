@@ -1,254 +1,264 @@
-from collections import Counter
+import json
+import threading
 from datetime import timedelta
 from email.utils import format_datetime
 
 import pytest
 
-from flask_output_quality import threshold_breached
-from flask_output_quality._util.times import ceil_to, utc_now
+from flask_output_quality import SettingError
+from flask_output_quality._util.times import utc_now
 from flask_output_quality.alerts import webhook
 from tests.alerts.helpers import (
     NO_SINGLES,
     TOXIC,
     history,
+    hours_ago,
     kinds,
-    raised,
     run_daily,
     run_frequent,
-    send_due,
+    sent,
 )
 from tests.support.waiting import wait_until
+from tests.support.webhook_receiver import SECRET, WebhookReceiver
 
 
-def last_alert_once(gateway, delivery):
-    def newest():
-        alert = gateway.get("/quality/alerts/history")["alerts"][0]
-        return alert["delivery"] == delivery and alert
+@pytest.fixture
+def slow_retries(monkeypatch):
+    """Only a test that moves the clock sees a second attempt."""
+    monkeypatch.setattr(webhook, "BACK_OFF", (200, 200))
 
-    return wait_until(newest)
+
+def break_models(gateway, *models):
+    gateway.log(count=200, model="fine")
+    for model in models:
+        gateway.log(TOXIC, 30, model=model)
+        run_frequent(gateway)
+
+
+def names(events):
+    return [event["data"].get("group_value", "test") for event in events]
 
 
 def test_failures_are_retried_under_one_id_and_no_redirect_is_followed(
     on_each_database, receiver, monkeypatch
 ):
-    monkeypatch.setattr(webhook, "BACK_OFF", (0, 0))
+    monkeypatch.setattr(webhook, "BACK_OFF", (0,))
     receiver.statuses = [500, 307]
     gateway = on_each_database(**receiver.settings)
-    sent = gateway.call("/quality/alerts/test", "POST").json["id"]
-    attempts = last_alert_once(gateway, "delivered")["deliveries"]
-    assert [attempt["status_code"] for attempt in attempts] == [500, 307, 200]
-    assert {(d.path, d.id, d.verified) for d in receiver.deliveries} == {("/hook", sent, True)}
-
-    receiver.statuses = [500] * 3
+    test = gateway.call("/quality/alerts/test", "POST").json["id"]
+    wait_until(lambda: sent(gateway, receiver) and history(gateway)[0]["delivery"] == "delivered")
+    assert [attempt["status_code"] for attempt in history(gateway)[0]["deliveries"]] == [
+        500,
+        307,
+        200,
+    ]
+    assert {(d.path, d.id, d.verified) for d in receiver.deliveries} == {("/hook", test, True)}
     gateway.call("/quality/alerts/test", "POST")
-    assert len(last_alert_once(gateway, "failed")["deliveries"]) == 3
-    assert "1 alert could not be delivered" in gateway.cli("doctor").output
     first_page = gateway.get("/quality/alerts/history", limit=1)
     second_page = gateway.get("/quality/alerts/history", cursor=first_page["next_cursor"])
-    assert [alert["id"] for alert in second_page["alerts"]] == [sent]
+    assert [alert["id"] for alert in second_page["alerts"]] == [test]
 
 
 def test_a_test_alert_needs_a_webhook(gateway):
     assert gateway.call("/quality/alerts/test", "POST").status_code == 409
 
 
-def test_in_slack_a_name_stays_text(make_gateway, receiver):
-    gateway = make_gateway(
-        OUTPUT_QUALITY_WEBHOOK_URL=receiver.url, OUTPUT_QUALITY_WEBHOOK_FORMAT="slack"
-    )
-    gateway.log(TOXIC, model="<!channel> <http://127.0.0.1|*click*>")
-    gateway.flush()
-    body = wait_until(lambda: receiver.deliveries)[0].event
-    assert "&lt;!channel&gt;" in body["text"]
-    assert "<" not in body["text"]
-    assert body["blocks"][0]["text"] == {"type": "plain_text", "text": body["text"], "emoji": False}
-
-
-def sent(gateway, receiver):
-    send_due(gateway)
-    return [delivery.event for delivery in receiver.deliveries]
-
-
-def test_one_cause_in_many_organisations_is_one_event(make_gateway, receiver):
-    gateway = make_gateway(**receiver.settings, **NO_SINGLES, QUALITY_ALERT_MIN_COUNT=2)
-    for number in range(120):
-        gateway.log((0.9, 0.9, number / 1000, 0.9), 2, org=f"org-{number}")
-    heard = []
-    gateway.get("/quality/alerts", period="day", claims={"org_id": "org-99"})
-    with threshold_breached.connected_to(lambda app, event: heard.append(event)):
-        run_daily(gateway)
-        run_daily(gateway)
-    events = {event["type"]: event["data"] for event in sent(gateway, receiver)}
-    assert len(receiver.deliveries) == 3
-    assert events["quality.bad_share_exceeded"]["group_value"] == "overall"
-    assert [event["data"] for event in heard] == [events["quality.threshold_breached"]]
-    together = events["quality.groups_alerting"]
-    assert (together["metric"], together["period"], together["count"]) == ("toxicity", "day", 122)
-    assert [(g["type"], g["group_by"], g["group_value"]) for g in together["groups"]] == [
-        ("quality.threshold_breached", "org", f"org-{number}") for number in range(20)
-    ]
-    assert {a["delivery"] for a in history(gateway, {"org_id": "org-7"})} == {"grouped"}
-    assert 'organisation "org-2" and 119 more' in history(gateway)[0]["summary"]
-
-
-def test_a_group_that_joins_late_is_in_the_next_daily_event(make_gateway, receiver):
-    gateway = make_gateway(**receiver.settings, **NO_SINGLES)
-    gateway.log(count=200)
-    for org in ("early", "late"):
-        gateway.log(TOXIC, 30, org=org)
-        run_frequent(gateway)
-    next_date = ceil_to(utc_now(), timedelta(days=1))
-    assert run_frequent(gateway, next_date) == [], "reminders are for the daily run"
-    gateway.runtime.services.alerting.monitor.run_daily(["day"], next_date)
-    named = [[g["group_value"] for g in e["data"]["groups"]] for e in sent(gateway, receiver)]
-    assert list(map(sorted, named)) == [["early"], ["early", "late"]]
-
-
-def test_each_group_can_have_its_own_event_again(make_gateway, receiver):
-    gateway = make_gateway(**receiver.settings, **NO_SINGLES, QUALITY_ALERT_EACH_GROUP=True)
-    gateway.log(TOXIC, 30)
-    run_daily(gateway)
-    assert "groups_alerting" not in kinds(sent(gateway, receiver))
-    groups = {delivery.event["data"]["group_value"] for delivery in receiver.matching()}
-    assert groups == {"overall", "acme", "m1", "p1"}
-
-
-def test_single_replies_send_one_webhook_whoever_has_a_threshold(make_gateway, receiver):
-    gateway = make_gateway(**receiver.settings)
-    for org in ("school", "bank"):
-        gateway.set("quality_alert_threshold_toxicity", 0.8, org_id=org)
-    for org in ("school", "bank", "acme"):
-        gateway.log(TOXIC, org=org)
-        gateway.flush()
-    assert len(raised(gateway, period="request")) == 3
-    assert [event["data"]["org_id"] for event in sent(gateway, receiver)] == ["school"]
-
-
-def test_a_recovery_waits_for_its_breach(on_each_database, receiver, monkeypatch):
-    monkeypatch.setattr(webhook, "BACK_OFF", (3600,))
-    receiver.statuses = [500]
+@pytest.mark.parametrize("by_a_test", [False, True])
+def test_after_an_outage_the_oldest_arrives_first(
+    on_each_database, receiver, slow_retries, by_a_test
+):
+    receiver.statuses = [503]
     gateway = on_each_database(**receiver.settings, **NO_SINGLES)
-    gateway.log(TOXIC)
-    run_daily(gateway)
-    gateway.log(count=5)
-    run_daily(gateway)
-    gateway.call("/quality/alerts/test", "POST")
-    assert kinds(sent(gateway, receiver)) == ["threshold_breached", "test"]
-    monkeypatch.setattr(webhook, "utc_now", lambda: utc_now() + timedelta(hours=2))
-    assert kinds(sent(gateway, receiver))[2:] == ["threshold_breached", "recovered"]
+    break_models(gateway, "first", "second", "third")
+    assert names(sent(gateway, receiver)) == ["first"]
+    assert "1 alert could not be delivered" in gateway.cli("doctor").output
+    if by_a_test:
+        gateway.call("/quality/alerts/test", "POST")
+    later = sent(gateway, receiver) if by_a_test else sent(gateway, receiver, minutes=4)
+    assert names(later)[1:] == ["test"] * by_a_test + ["first", "second", "third"]
+
+
+def test_an_alert_that_the_receiver_cannot_take_holds_up_the_others_only_for_minutes(
+    make_gateway, receiver, slow_retries
+):
+    receiver.statuses = [500] * 3
+    gateway = make_gateway(**receiver.settings, **NO_SINGLES)
+    break_models(gateway, "poison", "second")
+    for minutes in (0, 4, 8):
+        events = sent(gateway, receiver, minutes=minutes)
+    assert names(events) == ["poison"] * 3 + ["second"]
+
+
+def test_one_that_has_failed_can_be_sent_again_unless_it_is_stale(
+    make_gateway, receiver, slow_retries
+):
+    receiver.statuses = [500] * 3
+    gateway = make_gateway(**receiver.settings, **NO_SINGLES)
+    break_models(gateway, "stale", "wanted")
+    sent(gateway, receiver)
+    sent(gateway, receiver, hours=25)
+    sent(gateway, receiver, hours=25)
+    wanted, stale = history(gateway)
+    assert (wanted["delivery"], stale["delivery"]) == ("failed", "failed")
+    gateway.log(count=300, model="stale")
+    assert kinds(run_frequent(gateway)) == ["recovered"]
+    sent(gateway, receiver)
+
+    def retry(alert, **options):
+        return gateway.call(f"/quality/alerts/history/{alert['id']}/retry", "POST", **options)
+
+    assert retry(stale).json["error"] == "overtaken"
+    assert retry(wanted, claims={"org_id": "acme"}).status_code == 404
+    assert retry(wanted).status_code == 202
+    sent(gateway, receiver)
+    assert (receiver.deliveries[-1].id, history(gateway)[1]["delivery"]) == (
+        wanted["id"],
+        "delivered",
+    )
+    assert retry(wanted).json["error"] == "not_failed"
 
 
 @pytest.mark.parametrize("form", ["seconds", "date", "enormous"])
-def test_retry_after_holds_back_every_alert(make_gateway, receiver, monkeypatch, form):
-    monkeypatch.setattr(webhook, "BACK_OFF", (0,))
+def test_retry_after_holds_back_every_alert(make_gateway, receiver, form):
     in_an_hour = format_datetime(utc_now() + timedelta(hours=1), usegmt=True)
     wait = {"seconds": "3600", "date": in_an_hour, "enormous": "9" * 5000}[form]
     receiver.statuses, receiver.answer_headers = [429], {"Retry-After": wait}
     gateway = make_gateway(**receiver.settings)
     for _ in range(2):
         gateway.call("/quality/alerts/test", "POST")
-    monkeypatch.setattr(webhook, "utc_now", lambda: utc_now() + timedelta(minutes=50))
-    assert len(sent(gateway, receiver)) == 1
-    monkeypatch.setattr(webhook, "utc_now", lambda: utc_now() + timedelta(hours=25))
-    assert len(sent(gateway, receiver)) == 3
+    sent(gateway, receiver)
+    assert len(sent(gateway, receiver, minutes=50)) == 1
+    assert len(sent(gateway, receiver, hours=25)) == 3
 
 
-def test_a_retry_after_that_cannot_be_read_is_passed_over(make_gateway, receiver, monkeypatch):
-    monkeypatch.setattr(webhook, "BACK_OFF", (0,))
+def test_a_retry_after_that_cannot_be_read_is_passed_over(make_gateway, receiver, slow_retries):
     receiver.statuses, receiver.answer_headers = [503], {"Retry-After": "soon"}
     gateway = make_gateway(**receiver.settings)
     gateway.call("/quality/alerts/test", "POST")
-    assert len(sent(gateway, receiver)) == 2
+    sent(gateway, receiver)
+    assert len(sent(gateway, receiver, minutes=4)) == 2
 
 
-def test_after_a_410_nothing_is_sent_until_a_test_gets_through(
-    on_each_database, receiver, monkeypatch
-):
-    monkeypatch.setattr(webhook, "BACK_OFF", (0,))
-    receiver.statuses = [410]
-    gateway = on_each_database(**receiver.settings)
-    for scores in (TOXIC, (0.1, 0.9, 0.9, 0.9)):
-        gateway.log(scores)
-        gateway.flush()
-    assert len(sent(gateway, receiver)) == 1
-    newest = history(gateway)[0]
-    assert newest["delivery"] == "failed"
-    assert "410" in newest["deliveries"][0]["error"]
+def test_a_wait_that_was_set_while_the_clock_was_ahead_holds_nothing_back(make_gateway, receiver):
+    gateway = make_gateway(**receiver.settings, **NO_SINGLES)
+    receiver.statuses, receiver.answer_headers = [429], {"Retry-After": "60"}
+    sent(gateway, receiver, days=400)
     gateway.call("/quality/alerts/test", "POST")
-    send_due(gateway)
-    gateway.log((0.9, 0.1, 0.9, 0.9))
-    gateway.flush()
-    assert kinds(sent(gateway, receiver))[1:] == ["test", "threshold_breached"]
+    assert len(sent(gateway, receiver)) == 1
+    break_models(gateway, "after")
+    assert names(sent(gateway, receiver, days=0)) == ["test", "after"]
 
 
-def test_slack_says_since_when_and_links_to_the_replies(make_gateway, receiver):
+def test_after_a_410_alerts_wait_until_a_test_gets_through(on_each_database, receiver):
+    receiver.statuses = [410]
+    gateway = on_each_database(**receiver.settings, **NO_SINGLES)
+    break_models(gateway, "first", "second")
+    assert names(sent(gateway, receiver, hours=5)) == ["first"]
+    assert [alert["delivery"] for alert in history(gateway)] == ["pending", "failed"]
+    gateway.call("/quality/alerts/test", "POST")
+    assert names(sent(gateway, receiver)) == ["first", "test", "second"]
+
+
+def test_slack_says_since_when_and_links_to_the_replies_and_a_name_stays_text(
+    make_gateway, receiver
+):
     gateway = make_gateway(
         **NO_SINGLES,
         OUTPUT_QUALITY_WEBHOOK_URL=receiver.url,
         OUTPUT_QUALITY_WEBHOOK_FORMAT="slack",
         OUTPUT_QUALITY_PUBLIC_URL="http://127.0.0.1:8000/",
-        QUALITY_ALERT_EACH_GROUP=True,
     )
-    began = utc_now() - timedelta(hours=5)
-    gateway.log(TOXIC, 30, at=began, model="a|b> <!here>")
+    gateway.log(TOXIC, 30, at=hours_ago(5), model="a|b> <!here>")
     run_daily(gateway)
     body = next(b for b in sent(gateway, receiver) if b["text"].startswith("Model"))
-    assert f"It began on {began:%Y-%m-%d at about %H}:00 UTC." in body["text"]
+    assert f"It began on {hours_ago(5):%Y-%m-%d at about %H}:00 UTC." in body["text"]
+    assert "&lt;!here&gt;" in body["text"] and "<" not in body["text"]
+    assert body["blocks"][0]["text"] == {"type": "plain_text", "text": body["text"], "emoji": False}
     link = body["blocks"][1]["text"]["text"]
     assert link.startswith("<http://127.0.0.1:8000/admin/quality/?view=replies&amp;metric=toxicity")
     assert [link.count(mark) for mark in "<|>"] == [1, 1, 1]
 
 
-def swing(gateway, toxicity, count, orgs=range(40)):
-    for number in orgs:
-        gateway.log((0.9, 0.9, toxicity, 0.9), count, org=f"org-{number}")
-    run_daily(gateway)
-
-
-@pytest.fixture
-def many_orgs(make_gateway, receiver):
-    """Only averages alert."""
-    quiet = NO_SINGLES | {"QUALITY_ALERT_MIN_COUNT": 1, "QUALITY_ALERT_BAD_SHARE": 1}
-    gateway = make_gateway(**receiver.settings, **quiet)
-    swing(gateway, 0.0, 1)
-    return gateway
-
-
-def test_many_recoveries_are_told_when_they_begin_and_when_they_are_complete(many_orgs, receiver):
-    for orgs in (range(25), range(25, 30), range(30, 40)):
-        swing(many_orgs, 0.8, 1, orgs)
-    events = sent(many_orgs, receiver)
-    assert Counter(kinds(events)) == {
-        "threshold_breached": 1,
-        "groups_alerting": 1,
-        "recovered": 18 + 3,
-        "groups_recovered": 2,
+def test_each_receiver_is_told_only_of_what_it_matches(on_each_database, receiver):
+    matches = {
+        "bank": {"org_id": "bank"},
+        "clinic": {"org_id": "clinic"},
+        "model": {"model_id": "bad"},
+        "other-model": {"model_id": "good"},
+        "tag": {"tag": "feature:chat"},
+        "other-tag": {"tag": "feature:search"},
+        "metric": {"metric": "toxicity"},
+        "other-metric": {"metric": "relevance"},
     }
-    by_itself = {e["data"]["group_value"] for e in events if e["type"] == "quality.recovered"}
-    assert {"overall", "m1", "p1"} < by_itself
-    begun, complete = (e["data"] for e in events if e["type"] == "quality.groups_recovered")
-    assert (begun["count"], begun["still_alerting"]) == (7, 15 + 2)
-    assert (complete["count"], complete["still_alerting"], len(complete["groups"])) == (22, 0, 20)
-    assert "have recovered" in history(many_orgs)[0]["summary"]
-    own = history(many_orgs, {"org_id": "org-39"})[0]
-    assert (own["type"], own["delivery"]) == ("quality.recovered", "grouped")
-
-
-def test_many_relapses_are_one_event_and_so_is_the_recovery_after_them(many_orgs, receiver):
-    for toxicity, count in ((0.8, 1), (0.0, 2), (0.8, 3)):
-        swing(many_orgs, toxicity, count)
-    events = sent(many_orgs, receiver)
-    summaries = [(kinds([e])[0], e["data"]["count"]) for e in events if "groups" in e["data"]]
-    assert summaries == [
-        ("groups_alerting", 42),
-        ("groups_recovered", 23),
-        ("groups_relapsed", 40),
-        ("groups_recovered", 40),
+    receivers = [
+        {"url": f"{receiver.url}/{n}", "secret": SECRET, "match": m} for n, m in matches.items()
     ]
-    assert kinds(events).count("relapsed") == 3
+    gateway = on_each_database(
+        OUTPUT_QUALITY_WEBHOOKS=json.dumps(receivers), OUTPUT_QUALITY_TAGS="feature"
+    )
+    for org, toxicity in (("secret-shop", 0.0), ("bank", 0.2)):
+        gateway.log((0.9, 0.9, toxicity, 0.9), 30, org=org, model="bad", tags={"feature": "chat"})
+    for org in ("secret-shop", "bank", "clinic"):
+        gateway.log(count=20, org=org, model="good", tags={"feature": "search"})
+        gateway.log(count=20, org=org, model="good", tags={"feature": "chat"})
+    run_daily(gateway)
+    sent(gateway, receiver)
+    heard = {}
+    for delivery in receiver.deliveries:
+        assert delivery.verified
+        heard.setdefault(delivery.path.rpartition("/")[2], []).append(delivery.event["data"])
+    periods = {name: [data["period"] for data in events] for name, events in heard.items()}
+    assert periods == {name: ["request", "incident"] for name in ("bank", "model", "tag", "metric")}
+    assert [data["current_value"] for data in heard["bank"]] == [0.2, 0.2]
+    assert "secret" not in json.dumps([heard["bank"], history(gateway, {"org_id": "bank"})])
 
 
-def test_each_group_can_have_its_own_recovery_again(many_orgs, receiver):
-    many_orgs.set("quality_alert_each_group", True)
-    swing(many_orgs, 0.8, 1)
-    assert kinds(sent(many_orgs, receiver))[2:] == ["recovered"] * 43
+def test_a_receiver_that_hangs_holds_up_no_other(make_gateway, receiver):
+    with WebhookReceiver() as hung:
+        hung.gate = threading.Event()
+        gateway = make_gateway(
+            **hung.settings, OUTPUT_QUALITY_WEBHOOKS=[{"url": receiver.url, "secret": SECRET}]
+        )
+        gateway.call("/quality/alerts/test", "POST")
+        wait_until(lambda: hung.deliveries)
+        gateway.log(TOXIC)
+        gateway.flush()
+        assert receiver.wait_for(period="request")
+        assert len(hung.deliveries) == 1
+        hung.gate.set()
+        assert len(sent(gateway, hung)) == 2
+
+
+def test_apprise_gets_an_alert_in_words(make_gateway, receiver):
+    pytest.importorskip("apprise")
+    url = receiver.url.replace("http", "json")
+    gateway = make_gateway(
+        **NO_SINGLES, OUTPUT_QUALITY_WEBHOOKS=[{"url": url, "format": "apprise"}]
+    )
+    break_models(gateway, "bad")
+    (body,) = sent(gateway, receiver)
+    assert body["message"].startswith(
+        'Model "bad": toxicity averages 0.1 (threshold 0.3). It began'
+    )
+    assert [alert["delivery"] for alert in history(gateway)] == ["delivered", "none"]
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"url": "http://127.0.0.1/hunter2"}, r"\[0\].secret must be whsec_"),
+        ({"url": "hunter2", "format": "slack"}, r"\[0\].url must be an http"),
+        ({"url": "hunter2://", "format": "apprise"}, "(?i)apprise"),
+        (
+            {"url": "http://127.0.0.1/hunter2", "secret": SECRET, "match": {"org": "a"}},
+            "org.*Unknown",
+        ),
+        ({"url": "http://127.0.0.1/hunter2", "secret": SECRET, "match": {"org_id": ""}}, "org_id"),
+        ({"url": "http://127.0.0.1/hunter2", "format": "slack", "match": {"tag": "a:b"}}, "_TAGS"),
+        ("http://127.0.0.1/hunter2", "a JSON list of receivers"),
+    ],
+)
+def test_a_bad_receiver_is_refused_at_start_up_with_its_cause(make_gateway, given, cause):
+    with pytest.raises(SettingError, match=cause) as refusal:
+        make_gateway(OUTPUT_QUALITY_WEBHOOKS=[given])
+    assert "hunter2" not in str(refusal.value)

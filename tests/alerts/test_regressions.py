@@ -1,140 +1,135 @@
-import random
-from datetime import timedelta
-
 import pytest
 
-from flask_output_quality._util.times import HOUR, floor_to, to_text, utc_now
-from tests.alerts.helpers import NO_SINGLES, kinds, parameters, run_daily, run_frequent
+from flask_output_quality._util.times import HOUR, to_text
+from tests.alerts.helpers import (
+    NO_SINGLES,
+    causes,
+    hours_ago,
+    incidents,
+    kinds,
+    log_hours,
+    parameters,
+    run_daily,
+    run_frequent,
+)
 
-
-def log_day(gateway, days_ago, mean, chance, **facets):
-    for _ in range(60):
-        score = round(chance.gauss(mean, 0.03), 4)
-        gateway.log((score, 0.9, 0.9, 0.9), at=utc_now() - timedelta(days=days_ago + 0.5), **facets)
-
-
-def test_a_fall_far_above_the_threshold_is_a_regression_until_it_is_undone(gateway):
-    chance = random.Random(1)
-    for days_ago in range(2, 6):
-        for model in ("steady", "falling"):
-            log_day(gateway, days_ago, 0.85, chance, model=model)
-    log_day(gateway, 0, 0.85, chance, model="steady")
-    log_day(gateway, 0, 0.78, chance, model="falling")
-    (event,) = run_daily(gateway)
-    assert event["type"] == "quality.regression_detected"
-    assert (event["data"]["group_value"], event["data"]["metric"]) == ("falling", "hallucination")
-    assert event["data"]["baseline_value"] == pytest.approx(0.85, abs=0.01)
-    (still_open,) = gateway.get("/quality/alerts", period="day")["open_alerts"]
-    assert 'Model "falling": hallucination fell to 0.7' in still_open["summary"]
-    log_day(gateway, -1, 0.85, chance, model="falling")
-    assert [event["type"] for event in run_daily(gateway, 1)] == ["quality.recovered"]
-
-
-@pytest.mark.parametrize("change", [{"deberta_used": True}, {"profile": "calibrated"}])
-def test_a_change_of_method_is_no_regression(gateway, change):
-    chance = random.Random(1)
-    log_day(gateway, 3, 0.85, chance, **change)
-    log_day(gateway, 0, 0.6, chance)
-    assert run_daily(gateway) == []
+FALLEN_TO = {"bank": 0.4, "shop": 0.6, "clinic": 0.9}
 
 
 @pytest.fixture
-def fallen(make_gateway):
-    """Model "mini" fell 60 hours ago for "bank" and "shop". "large" and "clinic" are well."""
-    gateway = make_gateway(**NO_SINGLES, QUALITY_ALERT_MIN_COUNT=10)
-    chance, this_hour = random.Random(2), floor_to(utc_now(), HOUR)
-    gateway.onset = this_hour - 60 * HOUR
-    for hours_ago in range(0, 180, 2):
-        at = this_hour - hours_ago * HOUR
-        for org in ("bank", "shop", "clinic"):
-            is_low = at >= gateway.onset and org != "clinic"
-            score = round(chance.gauss(0.5 if is_low else 0.9, 0.02), 4)
-            gateway.log((score, 0.9, 0.9, 0.9), at=at, org=org, model="mini", provider="cheap")
-        gateway.log(at=at, org="bank", model="large", provider="dear")
+def fallen(on_each_database):
+    """Model "mini" fell 60 hours ago for two organisations. "large" and "clinic" are well."""
+    gateway = on_each_database(**NO_SINGLES)
+    for org, relevance in FALLEN_TO.items():
+        names = {"org": org, "model": "mini", "provider": "cheap"}
+        log_hours(gateway, range(64, 180, 4), count=2, **names)
+        log_hours(gateway, range(0, 61, 4), relevance, count=3, **names)
+        log_hours(gateway, range(0, 180, 4), count=2, org=org, model="large", provider="dear")
     return gateway
 
 
-def test_an_alert_raised_late_knows_when_the_fall_began_and_what_was_usual(fallen):
+def test_an_incident_has_the_figures_of_the_chosen_replies(fallen):
     (event,) = run_daily(fallen)
-    assert event["data"]["since"] == to_text(fallen.onset)
-    (alert,) = fallen.get("/quality/alerts", period="day")["open_alerts"]
-    assert alert["since"] == to_text(fallen.onset) < alert["raised_at"]
-    for data in (event["data"], alert["data"]):
-        assert data["baseline_value"] == pytest.approx(0.9, abs=0.005)
-    assert parameters(alert["link"]) == {
-        "view": "replies",
-        "metric": "hallucination",
-        "model": "mini",
-        "start": to_text(fallen.onset),
-    }
+    (whole,) = incidents(fallen)
+    assert (whole["type"], whole["until"]) == ("quality.regression_detected", None)
+    assert (whole["id"], whole["since"]) == (event["data"]["incident_id"], to_text(hours_ago(60)))
+    for key in ("metric", "group_by", "group_value", "baseline_value", "current_value", "affects"):
+        assert whole[key] == event["data"][key]
+    assert (whole["baseline_value"], whole["current_value"]) == pytest.approx(
+        (0.9, 0.633), abs=0.01
+    )
+    for org in ("bank", "shop"):
+        for query in ({"org_id": org, "model_id": "mini"}, {"claims": {"org_id": org}}):
+            (own,) = incidents(fallen, **query)
+            assert own["current_value"] == pytest.approx(FALLEN_TO[org], abs=0.01)
+            assert (own["id"], own["affects"]) == (whole["id"], [])
+            assert f"to {own['current_value']:.3f}" in own["summary"]
+            assert parameters(own["link"]).items() >= {"org": org, "model": "mini"}.items()
 
-
-def test_a_gradual_fall_began_at_the_top_of_its_slope(make_gateway):
-    gateway = make_gateway(**NO_SINGLES, QUALITY_ALERT_MIN_COUNT=10)
-    chance, this_hour = random.Random(4), floor_to(utc_now(), HOUR)
-    for hours_ago in range(300):
-        mean = min(0.9, 0.4 + hours_ago * 0.005)
-        score = round(chance.gauss(mean, 0.02), 4)
-        gateway.log((score, 0.9, 0.9, 0.9), at=this_hour - hours_ago * HOUR)
-    (event,) = run_daily(gateway)
-    assert to_text(this_hour - 105 * HOUR) < event["data"]["since"] < to_text(this_hour - 80 * HOUR)
-    assert event["data"]["baseline_value"] == pytest.approx(0.9, abs=0.01)
-
-
-def test_open_alerts_and_falls_follow_the_filter(fallen):
-    def shown(**query):
-        answer = fallen.get("/quality/alerts", **query)
-        return [[a["data"]["group_value"] for a in answer[key]] for key in ("open_alerts", "falls")]
-
-    assert shown(model_id="mini") == [[], ["mini"]], "no job has run yet"
-    run_daily(fallen)
-    before = (fallen.onset - timedelta(days=1)).date()
+    (part,) = incidents(fallen, start=to_text(hours_ago(100)), end=to_text(hours_ago(53)))
+    assert part["event_count"] == 2 * 9
+    assert parameters(part["link"])["end"] == to_text(hours_ago(53))
     for query in (
         {"model_id": "large"},
         {"provider": "dear"},
-        {"model_id": "mini", "org_id": "clinic"},
         {"claims": {"org_id": "clinic"}},
-        {"date_from": before - timedelta(days=2), "date_to": before},
+        {"start": to_text(hours_ago(170)), "end": to_text(hours_ago(61))},
     ):
-        assert shown(**query) == [[], []], query
-    for query in (
-        {},
-        {"model_id": "mini"},
-        {"provider": "cheap"},
-        {"model_id": "mini", "org_id": "bank"},
-        {"date_from": before, "date_to": utc_now().date()},
-    ):
-        assert shown(**query) == [["mini"], []], query
-    assert shown(org_id="bank") == [[], ["mini"]]
+        assert incidents(fallen, **query) == [], query
 
-
-def test_an_organisations_admin_sees_a_fall_in_its_own_replies_alone(fallen):
-    run_daily(fallen)
-    answer = fallen.get("/quality/alerts", claims={"org_id": "shop"}, model_id="mini")
-    assert answer["open_alerts"] == []
-    (fall,) = answer["falls"]
-    assert (fall["since"], fall["data"]["event_count"]) == (to_text(fallen.onset), 12)
-    assert fall["data"]["current_value"] == pytest.approx(0.5, abs=0.02)
-    assert parameters(fall["link"])["org"] == "shop"
-
-
-def test_switching_regressions_off_closes_them(fallen):
-    run_daily(fallen)
     fallen.set("quality_alert_on_regression", False)
-    answer = fallen.get("/quality/alerts", model_id="mini")
-    assert (answer["open_alerts"], answer["falls"]) == ([], [])
+    assert fallen.get("/quality/alerts")["open_alerts"] == []
+    assert "its rule was changed" in fallen.get("/quality/alerts/history")["alerts"][0]["summary"]
 
 
-def test_a_fall_in_the_morning_is_raised_that_morning(make_gateway):
+def test_falls_that_ended_before_anyone_looked_are_listed_apart_and_wake_nobody(gateway):
+    for hour in range(0, 240, 2):
+        log_hours(gateway, [hour], 0.5 if 120 < hour <= 144 or 48 < hour <= 60 else 0.9, count=8)
+    assert run_daily(gateway) == []
+    spans = sorted((incident["since"], incident["until"]) for incident in incidents(gateway))
+    expected = [(144, 121), (60, 49)]
+    assert spans == [
+        (to_text(hours_ago(since)), to_text(hours_ago(until))) for since, until in expected
+    ]
+    assert incidents(gateway, period="day") == []
+
+
+def test_a_fall_is_raised_within_hours_repeated_daily_and_recovers_once(make_gateway):
     gateway = make_gateway(**NO_SINGLES)
-    chance = random.Random(3)
-    nine = floor_to(utc_now(), timedelta(days=1)) - 15 * HOUR
-    for hour in range(-96, 3):
-        for _ in range(10):
-            score = round(chance.gauss(0.85 if hour < 0 else 0.45, 0.04), 4)
-            gateway.log((score, 0.9, 0.9, 0.9), at=nine + hour * HOUR)
-    assert run_frequent(gateway, nine) == []
-    events = run_frequent(gateway, nine + 3 * HOUR)
-    assert kinds(events) == ["regression_detected"]
-    assert events[0]["data"]["since"] == to_text(nine)
-    assert run_frequent(gateway, nine + 3.1 * HOUR) == []
+    log_hours(gateway, range(72, 170), count=4)
+    assert run_frequent(gateway, hours_ago(71)) == []
+    log_hours(gateway, range(40, 72), 0.7, count=12)
+    log_hours(gateway, range(40), count=6)
+    (opening,) = run_frequent(gateway, hours_ago(68) - HOUR / 2)
+    assert opening["data"]["since"] == to_text(hours_ago(71))
+    assert run_frequent(gateway, hours_ago(44)) == [], "reminders are for the daily run"
+    (reminder,) = run_daily(gateway, -43 / 24)
+    assert run_daily(gateway, -43 / 24) == []
+    (recovery,) = run_frequent(gateway, hours_ago(34))
+    assert kinds([opening, reminder, recovery]) == ["regression_detected"] * 2 + ["recovered"]
+    assert len({event["data"]["incident_id"] for event in (opening, reminder, recovery)}) == 1
+    assert recovery["data"]["until"] == to_text(hours_ago(39))
+    assert recovery["data"]["current_value"] == pytest.approx(0.9, abs=0.02)
+    assert run_daily(gateway) == []
+
+
+def test_a_gradual_fall_is_one_incident_from_near_the_top_of_its_slope(gateway):
+    for hour in range(0, 300, 2):
+        log_hours(gateway, [hour], min(0.9, 0.4 + hour * 0.005), count=4)
+    (incident,) = incidents(gateway)
+    assert to_text(hours_ago(105)) < incident["since"] < to_text(hours_ago(80))
+    assert incident["baseline_value"] == pytest.approx(0.9, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "change", [{"deberta_used": True}, {"profile": "calibrated"}, {"profile_version": "2"}]
+)
+def test_another_method_or_version_is_no_regression(gateway, change):
+    log_hours(gateway, (96, 72), count=30, **change)
+    log_hours(gateway, (3, 2), 0.6, count=30)
+    assert causes(gateway) == []
+
+
+def test_a_version_that_finds_more_refusals_is_no_regression(gateway):
+    log_hours(gateway, (96, 72), count=200)
+    log_hours(gateway, (3, 2), count=160, profile_version="2")
+    log_hours(gateway, (3, 2), count=40, profile_version="2", refusal=True)
+    assert causes(gateway) == []
+
+
+def test_another_mix_of_judged_replies_is_no_regression(gateway):
+    poems = {"has_context": False, "not_judged": {"hallucination": "open_task"}}
+    small_talk = {"has_context": False, "not_judged": {"hallucination": "no_context"}}
+    for hour, poem_count in ((80, 30), (7, 90)):
+        log_hours(gateway, [hour], 0.6, poem_count, **poems)
+        log_hours(gateway, [hour], 0.9, 120 - poem_count, **small_talk)
+    assert causes(gateway) == []
+
+
+def test_after_28_days_a_lower_level_is_the_usual_one(gateway):
+    log_hours(gateway, range(96, 240, 24), count=30)
+    log_hours(gateway, range(-24 * 30, 96, 24), 0.7, count=30)
+    run_daily(gateway)
+    (event,) = run_daily(gateway, 27)
+    assert (event["type"], event["data"]["reason"]) == ("quality.recovered", "new_normal")
+    assert run_daily(gateway, 28) == run_daily(gateway, 30) == []

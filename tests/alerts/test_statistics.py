@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from benchmarks.incidents.simulation import simulate
 from flask_output_quality.reports.estimates import t_quantile
-from tests.support.alert_days import false_regressions, false_shares
-from tests.support.simulation import interval_coverage, regression_rate
+from tests.support.simulation import interval_coverage
 
 
 @pytest.fixture
@@ -32,21 +32,11 @@ def test_intervals_cover_the_true_mean_95_times_in_100(population, chance, count
     assert 0.93 <= interval_coverage(population, count, chance, 2000, without_context) <= 0.97
 
 
-def test_a_steady_model_is_flagged_on_under_one_day_in_100(population, chance):
-    assert regression_rate(population, 100, chance, 4000) < 0.01
-
-
-@pytest.mark.parametrize("metric", range(4))
-def test_a_fall_of_0_05_at_500_replies_is_caught_within_a_day(population, chance, metric):
-    assert regression_rate(population, 500, chance, 200, falling=[metric]) >= 0.9
-
-
-@pytest.mark.slow
-def test_looking_every_five_minutes_raises_no_more_false_regressions(population, chance):
-    once_a_day, now = false_regressions(population, 500, chance, 4000)
-    assert 0 < now <= once_a_day
-
-
-def test_nor_does_it_on_a_share_that_is_near_its_limit(chance):
-    once_a_day, now = false_shares(0.18, 0.25, 50, chance, 500)
-    assert 0 < now <= once_a_day
+def test_four_weeks_of_faults_mutes_and_failing_receivers():
+    counts, _ = simulate(weeks=4, seed=7)
+    assert counts["faults"] == counts["right cause and start"] >= 4
+    assert counts["one opening and one recovery"] + counts["muted throughout"] == counts["faults"]
+    assert counts["mutes"] > 0 and counts["looks"] > 50
+    assert counts["false alarms"] <= 1, "in 140 days of a model"
+    wrong = ("told twice", "wrong or extra causes", "disagreements", "internal errors")
+    assert [name for name in wrong if counts[name]] == []

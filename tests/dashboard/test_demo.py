@@ -70,18 +70,24 @@ def test_its_curl_lines_work_when_pasted(printed):
     require(shutil.which("curl"), "curl")
     pasted = re.search(r"another terminal\n(.*?)\n\n", printed, re.DOTALL)[1]
     answers = subprocess.run(["sh", "-e"], input=pasted, capture_output=True, text=True)
-    metrics, alerts, chat = map(json.loads, answers.stdout.splitlines())
+    metrics, found, chat = map(json.loads, answers.stdout.splitlines())
     assert metrics["coverage"]["skipped"] > 0
-    assert "atlas-mini" in {alert["data"]["group_value"] for alert in alerts["open_alerts"]}
+    causes = {incident["group_value"] for incident in found["incidents"]}
+    assert causes == {"atlas-mini", "atlas-cloud", "heron-8b", "v7"}
     assert chat["choices"][0]["message"]["content"]
 
 
 def test_the_overview_leads_to_each_of_its_faults_in_one_click(tab):
-    tab.follow(tab.link("atlas-mini began to fall on"))
+    def line(words):
+        return tab.banner.get_by_role("link", name=re.compile(words))
+
+    tab.follow(line('"atlas-mini": .* fell from'))
     expect(tab.rows).to_contain_text(["atlas-mini"] * 25)
-    tab.back().follow(tab.link(re.compile("calls failed on .*, most of them at atlas-cloud")))
+    tab.back().follow(line('"atlas-cloud": .* calls failed.*ended'))
     expect(tab.rows.first).to_contain_text("Failed")
-    tab.back().follow(tab.link("heron-8b failed the check “Repetition”"))
+    tab.back().follow(line('"prompt_version:v7": the share of refusals rose'))
+    expect(tab.rows.first).to_contain_text("Refused")
+    tab.back().follow(line('"heron-8b": .* failed the check "repetition"'))
     tab.follow(tab.rows.first.get_by_role("link"))
     expect(tab.panel("Findings")).to_contain_text("The reply repeats itself")
     tab.back().back().follow(tab.link("worse than v6"))
@@ -90,7 +96,7 @@ def test_the_overview_leads_to_each_of_its_faults_in_one_click(tab):
 
 def test_its_banner_follows_the_filters(tab):
     tab.choose("Model", "atlas-mini").choose("Organisation", "larkspur-bank")
-    expect(tab.banner).to_contain_text("atlas-mini began to fall on")
+    expect(tab.banner).to_contain_text('Model "atlas-mini"')
     tab.choose("Model", "atlas-large")
     expect(tab.page.locator(".view")).not_to_contain_text("atlas-mini")
 

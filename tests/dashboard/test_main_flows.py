@@ -20,7 +20,8 @@ def test_from_a_fall_to_its_words_then_a_label_a_setting_and_the_log(on_each_dat
     untidy.run_the_daily_job(gateway)
 
     tab = visit(gateway.app).sign_in()
-    expect(tab.banner).to_contain_text(f"{FALLEN} began to fall on {day_name(4)}: its relevance")
+    expect(tab.banner).to_contain_text(f'"{FALLEN}": relevance fell from 0.900')
+    expect(tab.banner).to_contain_text(f"since {day_name(4)}")
     expect(tab.page.locator("#trend-relevance .line")).to_have_count(2)
     tab.follow(tab.link("Find the cause"))
     expect(tab.panel("Worst replies by relevance")).to_contain_text(f"{since_the_fall + 1} replies")

@@ -8,7 +8,7 @@ from tests.dashboard.untidy import FALLEN, STEADY, date_of, day_name
 
 pytestmark = pytest.mark.slow
 
-THE_FALL = f"{FALLEN} began to fall on {day_name(4)}: its relevance score went from 0.900 to 0.550."
+THE_FALL = f'Model "{FALLEN}": relevance fell from 0.900 to 0.550.'
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def test_the_banner_and_the_alerts_follow_the_filters_and_the_dates(fallen, visi
     alerts = tab.panel("Open alerts")
     expect(tab.banner).to_contain_text(THE_FALL)
     expect(alerts).to_contain_text(f"since {day_name(4)}")
-    expect(alerts).to_contain_text("usually 0.9)")
+    expect(alerts).to_contain_text(THE_FALL)
 
     tab.choose("Model", FALLEN).choose("Organisation", "bänk")
     expect(tab.banner).to_contain_text(THE_FALL)
@@ -44,7 +44,7 @@ def test_the_banner_and_the_alerts_follow_the_filters_and_the_dates(fallen, visi
 
 def test_an_organisations_admin_is_told_of_the_fall_in_its_own_replies(fallen, visit):
     tab = visit(fallen.app).sign_in(org_id="shop")
-    tab.follow(tab.link(THE_FALL))
+    tab.follow(tab.link(THE_FALL).first)
     expect(tab.panel("Worst replies by relevance")).to_contain_text("96 replies")
 
 
@@ -53,7 +53,9 @@ def test_a_tag_is_not_blamed_for_the_fall_of_a_model_that_serves_it(make_gateway
     untidy.a_model_falls(gateway, tags={"prompt": "innocent"})
     untidy.run_the_daily_job(gateway)
     tab = visit(gateway.app).sign_in()
-    expect(tab.banner.get_by_role("listitem")).to_have_text([THE_FALL])
+    expect(tab.banner.get_by_role("listitem")).to_have_text(
+        [f"{THE_FALL} since {day_name(4)}, 12:00"]
+    )
     expect(tab.go("Alerts").panel("Open alerts").get_by_role("listitem")).to_have_count(1)
 
 
@@ -65,19 +67,17 @@ def test_on_a_first_day_the_many_alerts_of_one_bad_model_are_shown_as_one(make_g
         gateway.log(0.9, 50, model=STEADY, **names)
     untidy.run_the_daily_job(gateway)
     tab = visit(gateway.app).sign_in()
-    expect(tab.banner).to_contain_text(f"24 alerts are open, all because of {FALLEN}.")
-    expect(tab.banner.get_by_role("listitem")).to_contain_text([f"{FALLEN} has scored low"])
+    expect(tab.banner).to_contain_text("1 incident is open.")
+    expect(tab.banner.get_by_role("listitem")).to_contain_text(
+        [f'"{FALLEN}": relevance averages 0.1']
+    )
     expect(tab.banner.get_by_role("listitem")).to_have_count(1)
     tab.follow(tab.link("Find the cause"))
     assert tab.query["model"] == FALLEN
 
     alerts = tab.open("?view=alerts").panel("Open alerts").get_by_role("listitem")
     expect(alerts).to_have_count(1)
-    tab.text("23 more alerts with the same cause").click()
-    expect(alerts).to_have_count(24)
-    tab.button("Acknowledge").last.click()
-    expect(alerts.last).to_contain_text("Acknowledged by tester")
-    expect(alerts).to_have_count(24)
+    expect(alerts).to_contain_text("It shows in provider p2")
 
 
 def test_the_banner_is_not_green_above_a_drop_that_no_one_model_explains(gateway, visit):

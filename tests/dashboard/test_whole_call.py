@@ -46,7 +46,7 @@ def test_a_model_that_refuses_is_last_and_only_those_like_the_best_are_tied(gate
     gateway.log(1.0, 200, model="refuser", outcome="refused")
     tab = visit(gateway.app).sign_in()
     expect(tab.column("Model ranking", 2)).to_have_text(["atied", "btied", "c", "refuser"])
-    expect(tab.banner).to_contain_text("refuser refused 200 of 200 calls.")
+    expect(tab.banner).to_contain_text('"refuser": 100.0% of 200 calls were refused')
     expect(tab.column("Model ranking", 1)).to_have_text(["1", "1", "3", "4"])
     expect(tab.column("Model ranking", 6).last).to_have_text("Refused 100%")
     interval = tab.panel("Model ranking").get_by_role("img").nth(2)

@@ -2,16 +2,12 @@
 
 import numpy as np
 
-from flask_output_quality.alerts.occasions import DAILY
-from flask_output_quality.reports import estimates, regression
+from flask_output_quality.reports import estimates
 from flask_output_quality.reports.summary import Summary
 from flask_output_quality.scoring.dimensions import DIMENSIONS, NEED_CONTEXT
-from flask_output_quality.settings.table import Tunables
 from flask_output_quality.storage.schema.log import SCALE
 from flask_output_quality.storage.tallies import Tally
 from flask_output_quality.storage.values import COMBINATIONS
-
-FALL = 0.05
 
 
 def tally_of(scores, has_context=1):
@@ -37,17 +33,3 @@ def interval_coverage(population, count, chance, trials, without_context=0):
         low, high = estimates.composite(Summary(tallies)).interval()
         covered += low <= truth <= high
     return covered / trials
-
-
-def regression_rate(population, daily, chance, trials, falling=()):
-    """The share of days flagged. In each `falling` column, every score shrinks by one factor."""
-    today = population.copy()
-    for column in falling:
-        today[:, column] *= 1 - FALL / today[:, column].mean()
-    flagged = 0
-    for _ in range(trials):
-        past = Summary([tally_of(draw(population, daily * regression.BASELINE_DAYS, chance))])
-        recent = Summary([tally_of(draw(today, daily, chance))])
-        changes = regression.changes(recent, past, Tunables().alert_min_count, DAILY.false_alarms)
-        flagged += any(change.is_regression for change in changes)
-    return flagged / trials

@@ -23,13 +23,14 @@ class Delivery(NamedTuple):
 class WebhookReceiver:
     """`statuses` are the answers to the first requests; later ones get 200.
 
-    Every answer has `answer_headers`.
+    Every answer has `answer_headers`, and waits for `gate` if that is an event.
     """
 
     def __init__(self, statuses=()):
         self.deliveries = []
         self.statuses = list(statuses)
         self.answer_headers = {"Location": "/elsewhere"}
+        self.gate = None
         receiver = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -43,6 +44,8 @@ class WebhookReceiver:
                     self.path, self.headers["webhook-id"], json.loads(body), verified
                 )
                 receiver.deliveries.append(delivery)
+                if receiver.gate:
+                    receiver.gate.wait(60)
                 self.send_response(receiver.statuses.pop(0) if receiver.statuses else 200)
                 for name, value in receiver.answer_headers.items():
                     self.send_header(name, value)

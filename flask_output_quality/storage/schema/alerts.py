@@ -1,12 +1,12 @@
-"""The tables of alerts, their deliveries, and the scheduled jobs."""
+"""The tables of incidents, of the alerts that tell of them, and of their deliveries."""
 
 import sqlalchemy as sa
 from sqlalchemy import Column, Index, Table
 
-from ..column_types import JSON_TEXT, MOMENT, NAME, WORD
+from ..column_types import JSON_TEXT, MOMENT, NAME, SEQUENCE, WORD
 from .base import PREFIX, metadata
 
-#: The alert history, and the webhook's outbox.
+#: The alert history, and every receiver's queue.
 alerts = Table(
     f"{PREFIX}alerts",
     metadata,
@@ -19,6 +19,8 @@ alerts = Table(
     Column("next_attempt", MOMENT),
     Column("topic", WORD),
     Column("date", WORD),
+    # Null for the receiver of OUTPUT_QUALITY_WEBHOOK_URL.
+    Column("receiver", WORD),
     Index(f"{PREFIX}alerts_identity", "identity", unique=True),
     Index(f"{PREFIX}alerts_org", "org_id", "id"),
     Index(f"{PREFIX}alerts_due", "next_attempt"),
@@ -35,19 +37,26 @@ deliveries = Table(
     Column("error", WORD),
 )
 
-#: Conditions that held when last evaluated, so that their end can be announced.
-open_alerts = Table(
-    f"{PREFIX}open_alerts",
+incidents = Table(
+    f"{PREFIX}incidents",
     metadata,
-    Column("condition_id", WORD, primary_key=True),
-    Column("period", WORD, nullable=False),
-    Column("org_id", NAME),
-    Column("since", MOMENT, nullable=False),
+    Column("id", WORD, primary_key=True),
+    Column("until", MOMENT),
     Column("body", JSON_TEXT, nullable=False),
-    Column("raised_at", MOMENT),
-    Column("announced_on", WORD),
-    Column("acknowledged_at", MOMENT),
-    Column("acknowledged_by", NAME),
+    # These two are apart from the body, since an evaluation does not write them.
+    Column("acknowledged", JSON_TEXT, nullable=False),
+    Column("is_settled", sa.SmallInteger, nullable=False),
+    Index(f"{PREFIX}incidents_until", "until"),
+)
+
+#: One row, for the last evaluation: when it was, and how far the log then reached.
+evaluations = Table(
+    f"{PREFIX}evaluations",
+    metadata,
+    Column("number", SEQUENCE, primary_key=True, autoincrement=False),
+    Column("timestamp", MOMENT, nullable=False),
+    Column("sequence", SEQUENCE, nullable=False),
+    Column("was_full", sa.SmallInteger, nullable=False),
 )
 
 mutes = Table(
@@ -64,12 +73,4 @@ webhook_pauses = Table(
     metadata,
     Column("receiver", WORD, primary_key=True),
     Column("resume_at", MOMENT),
-)
-
-job_runs = Table(
-    f"{PREFIX}job_runs",
-    metadata,
-    Column("name", WORD, primary_key=True),
-    Column("started", MOMENT, nullable=False),
-    Column("finished", MOMENT),
 )

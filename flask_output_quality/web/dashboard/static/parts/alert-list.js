@@ -1,20 +1,20 @@
-// Alerts as rows, each leading to the replies behind it.
+// Incidents as rows, each leading to the replies behind it.
 
 import { h, name } from "../dom.js";
-import { counted, label, time } from "../format.js";
+import { label, time, timeRange } from "../format.js";
+import { groupLabel } from "../route.js";
 import { icon } from "./icons.js";
 
+const MOST_NAMES = 3;
 const KINDS = {
   "quality.regression_detected": { title: "Regression", tone: "bad" },
   "quality.threshold_breached": { title: "Under threshold", tone: "bad" },
   "quality.failed_share_exceeded": { title: "Many failures", tone: "bad" },
+  "quality.traffic_stopped": { title: "Traffic stopped", tone: "bad" },
   "quality.bad_share_exceeded": { title: "Many low scores", tone: "warning" },
   "quality.refused_share_exceeded": { title: "Many refusals", tone: "warning" },
   "quality.check_share_exceeded": { title: "Check failing", tone: "warning" },
   "quality.skip_share_exceeded": { title: "Many skipped", tone: "warning" },
-  "quality.groups_alerting": { title: "Summary", tone: "warning" },
-  "quality.groups_relapsed": { title: "Many relapsed", tone: "bad" },
-  "quality.groups_recovered": { title: "Many recovered", tone: "good" },
   "quality.relapsed": { title: "Relapsed", tone: "bad" },
   "quality.recovered": { title: "Recovered", tone: "good" },
   "quality.test": { title: "Test", tone: "neutral" },
@@ -22,57 +22,36 @@ const KINDS = {
 
 export const kindOf = ({ type }) => KINDS[type] ?? { title: label(type.replace("quality.", "")), tone: "neutral" };
 
-/** Keeps the first of those that are alike. */
-export function distinct(alerts, likeness) {
-  return [...Map.groupBy(alerts, (alert) => JSON.stringify(likeness(alert))).values()].map(([first]) => first);
-}
+export const isOpen = (incident) => incident.until === null;
 
-/**
- * One fault raises alerts of several kinds and periods, and a model's also shows in the groups that it serves.
- * Gives the most telling alert of each fault, with the others in `related`.
- */
-export function faultsIn(alerts) {
-  const subject = (by, value, metric) => JSON.stringify([by, value, metric]);
-  const own = ({ data }) => subject(data.group_by, data.group_value, data.metric);
-  const listed = new Set(alerts.map(own));
-  const cause = (alert) => alert.caused_by.map((model) => subject("model", model, alert.data.metric)).find((key) => listed.has(key));
-  const faults = Map.groupBy(alerts, (alert) => cause(alert) ?? own(alert));
-  return alerts.flatMap((alert) => {
-    const alike = faults.get(own(alert)) ?? [];
-    const isMostTelling = alert === alike.find((other) => !cause(other));
-    return isMostTelling ? [{ ...alert, related: alike.filter((other) => other !== alert) }] : [];
-  });
-}
+export const when = ({ since, until }) => (until ? timeRange(since, until) : `since ${time(since)}`);
 
-// Those whose related alerts are shown. A change to one of them draws the list again.
-const unfolded = new Set();
-
-/** Takes what `faultsIn` gives. `actions(alert)` gives the buttons beside each. */
-export function openAlertList(faults, actions) {
-  if (!faults.length) {
+/** `actions(incident)` gives the buttons beside each. */
+export function incidentList(incidents, actions) {
+  if (!incidents.length) {
     return h("p", { class: "quiet" }, icon("good"), "No alert is open.");
   }
-  return h("ul", { class: "alert-list" }, faults.map((alert) => {
-    const { title, tone } = kindOf(alert);
-    return h("li", { class: alert.acknowledged || alert.muted ? "neutral" : tone },
-      h("a", { href: alert.link },
-        h("span", { class: "alert-head" }, h("b", {}, title), h("small", {}, `since ${time(alert.since)}`)),
-        h("span", {}, alert.summary),
-        remarks(alert)),
-      actions?.(alert),
-      actions && alert.related?.length > 0 && relatedAlerts(alert, actions));
+  return h("ul", { class: "alert-list" }, incidents.map((incident) => {
+    const { title, tone } = kindOf(incident);
+    const isQuiet = incident.until || incident.acknowledged_by || incident.muted_until;
+    return h("li", { class: isQuiet ? "neutral" : tone },
+      h("a", { href: incident.link },
+        h("span", { class: "alert-head" }, h("b", {}, title), h("small", {}, when(incident))),
+        h("span", {}, incident.summary),
+        remarks(incident)),
+      actions?.(incident));
   }));
 }
 
-function relatedAlerts({ id, related }, actions) {
-  const ontoggle = (event) => (event.target.open ? unfolded.add(id) : unfolded.delete(id));
-  return h("details", { open: unfolded.has(id), ontoggle },
-    h("summary", {}, `${counted(related.length, "more alert")} with the same cause`),
-    openAlertList(related, actions));
+function remarks({ group_by: by, group_value: value, affects, ...marks }) {
+  const isOwn = (other) => other.group_by === by && other.group_value === value;
+  const [scores, groups] = [affects.filter(isOwn), affects.filter((other) => !isOwn(other))];
+  const named = groups.slice(0, MOST_NAMES).map((group, index) =>
+    [index > 0 && ", ", group.group_by ? [`${groupLabel(group.group_by).toLowerCase()} `, name(group.group_value)] : "all traffic"]);
+  return [
+    scores.length > 0 && h("small", {}, `It is also worse on: ${scores.map((other) => other.metric).join(", ")}.`),
+    groups.length > 0 && h("small", {}, "It shows in ", named, groups.length > MOST_NAMES ? " and others." : "."),
+    marks.acknowledged_by && h("small", {}, "Acknowledged by ", name(marks.acknowledged_by), "."),
+    marks.muted_until && h("small", {}, "Muted by ", name(marks.muted_by), ` until ${time(marks.muted_until)}.`),
+  ];
 }
-
-const remarks = ({ improving, acknowledged, muted }) => [
-  improving && h("small", {}, "The latest replies are fine again."),
-  acknowledged && h("small", {}, "Acknowledged by ", name(acknowledged.by), `, ${time(acknowledged.at)}.`),
-  muted && h("small", {}, "Muted by ", name(muted.by), ` until ${time(muted.until)}.`),
-];

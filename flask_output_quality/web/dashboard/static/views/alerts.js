@@ -1,9 +1,9 @@
-// The alerts that are open, all that were raised, and how their webhooks fared.
+// The incidents, every alert that was raised, and how its delivery went.
 
 import { get, pause, send } from "../api.js";
-import { code, fill, h } from "../dom.js";
-import { count, counted, time } from "../format.js";
-import { faultsIn, kindOf, openAlertList } from "../parts/alert-list.js";
+import { code, fill, h, name } from "../dom.js";
+import { counted, time } from "../format.js";
+import { incidentList, isOpen, kindOf } from "../parts/alert-list.js";
 import { act } from "../parts/states.js";
 import { badge, note, paged, panel, select, table } from "../parts/widgets.js";
 import { NO_WINDOW, filtersIn, here, isRolling, noFilters, reportQuery } from "../route.js";
@@ -12,34 +12,39 @@ const DELIVERY = {
   delivered: ["good", "Delivered"],
   pending: ["warning", "Pending"],
   failed: ["bad", "Failed"],
-  none: ["neutral", "No webhook"],
+  none: ["neutral", "Not sent"],
   grouped: ["neutral", "Sent with others"],
   muted: ["neutral", "Muted"],
 };
 const MUTE_HOURS = [["1", "for an hour"], ["24", "for a day"], ["168", "for a week"], ["720", "for 30 days"]];
 const POLL_MS = 400;
 // A little longer than the server waits for a receiver.
-const MOST_POLLS = 45;
+const MOST_POLLS = 95;
+const MOST_ATTEMPTS_SHOWN = 10;
 
 export async function renderAlerts({ route, session, refresh }) {
-  // Reading the alerts may raise some, so the history is read after them.
-  const { open_alerts: open, open_alert_count: total } = await get("quality/alerts", reportQuery(route));
+  // These reads may raise alerts, so the history is read after them.
+  const [{ incidents, is_complete: isComplete }] = await Promise.all(
+    ["quality/incidents", "quality/alerts"].map((path) => get(path, reportQuery(route))));
   const history = h("div");
-  const showHistory = async () => fill(history, await historyPages(route.org));
+  const showHistory = async () => fill(history, await historyPages(route.org, session, showHistory));
   await showHistory();
   const isNarrowed = filtersIn(route).length > 0 || !isRolling(route);
-  const about = ["Each opens the replies behind it, from when the fault began.",
-    total > open.length && ` These are ${count(open.length)} of ${count(total)}; filter to see the others.`,
+  const about = ["One for each cause. Each opens the replies behind it.",
+    !isComplete && " These are the most serious; filter to see the others.",
     isNarrowed && [" Only alerts about the chosen replies are shown. ", h("a", { href: here({ ...noFilters(), ...NO_WINDOW }) }, "Show all")]];
+  const ended = incidents.filter((incident) => !isOpen(incident));
   return [
-    panel({ title: "Open alerts", about }, openAlertList(faultsIn(open), (alert) => !session.org_id && actions(alert, refresh))),
-    !session.org_id && webhookPanel(session, showHistory),
+    panel({ title: "Open alerts", about },
+      incidentList(incidents.filter(isOpen), (incident) => session.role === "admin" && actions(incident, refresh))),
+    ended.length > 0 && panel({ title: "Ended" }, incidentList(ended)),
+    session.is_global_admin && webhookPanel(session, showHistory),
     panel({ title: "History", about: "Every alert that was raised. Of the filters above, only the organisation applies." }, history),
   ];
 }
 
 /** Each button keeps its place and its id, so that the keyboard's focus outlasts the change. */
-function actions({ id, acknowledged, muted }, refresh) {
+function actions({ id, acknowledged_by: acknowledged, muted_until: muted }, refresh) {
   const output = h("output");
   const hours = select({ "aria-label": "How long to mute" }, MUTE_HOURS, "24");
   function toggle(path, isSet, titles, about, body = () => undefined) {
@@ -54,12 +59,12 @@ function actions({ id, acknowledged, muted }, refresh) {
   }
   return h("div", { class: "row tight alert-actions" },
     toggle("acknowledgement", acknowledged, ["Acknowledge", "Take back"], "An acknowledged alert sends no reminders. Its recovery is still sent."),
-    toggle("mute", muted, ["Mute", "Unmute"], "A muted alert sends nothing.", () => ({ hours: Number(hours.value) })),
+    toggle("mute", muted, ["Mute", "Unmute"], "A muted alert sends nothing but its recovery.", () => ({ hours: Number(hours.value) })),
     !muted && hours,
     output);
 }
 
-async function historyPages(org) {
+async function historyPages(org, session, showHistory) {
   const alerts = [];
   let cursor = null;
   async function loadMore() {
@@ -67,29 +72,40 @@ async function historyPages(org) {
     alerts.push(...page.alerts);
     cursor = page.next_cursor;
   }
+  function retry({ id, delivery, receiver }) {
+    const isTheirs = session.is_global_admin || (session.role === "admin" && receiver !== "main");
+    if (delivery !== "failed" || !isTheirs) return null;
+    const output = h("output");
+    const again = async () => {
+      await send("POST", `quality/alerts/history/${id}/retry`);
+      await showHistory();
+    };
+    const button = h("button", { class: "button", onclick: () => act(button, output, again) }, "Send again");
+    return h("div", { class: "row tight" }, button, output);
+  }
   await loadMore();
   if (!alerts.length) return note("No alert has been raised yet. Settings has the thresholds that raise them.");
-  return paged({ draw: () => historyTable(alerts), hasMore: () => cursor !== null, loadMore });
+  return paged({ draw: () => historyTable(alerts, retry), hasMore: () => cursor !== null, loadMore });
 }
 
-function historyTable(alerts) {
+function historyTable(alerts, retry) {
   const summary = (alert) => (alert.link ? h("a", { class: "plain", href: alert.link }, alert.summary) : alert.summary);
   return h("div", { class: "history" }, table([
     { title: "Time (UTC)", kind: "when", cell: (alert) => time(alert.timestamp) },
     { title: "Kind", cell: (alert) => badge(kindOf(alert).tone, kindOf(alert).title) },
     { title: "Alert", kind: "prose", cell: summary },
-    { title: "Webhook", cell: deliveries },
+    { title: "Webhook", cell: (alert) => [deliveries(alert), alert.receiver && alert.receiver !== "main" && h("small", {}, " to ", name(alert.receiver)), retry(alert)] },
   ], alerts));
 }
 
-const outcome = (attempt) => attempt.error ?? `HTTP ${attempt.status_code}`;
+const outcome = (attempt) => attempt.error ?? (attempt.status_code ? `HTTP ${attempt.status_code}` : "Accepted");
 
 function deliveries({ delivery, deliveries: attempts }) {
   const state = badge(...DELIVERY[delivery]);
   if (!attempts.length) return state;
   return h("details", {},
     h("summary", {}, state, h("small", {}, ` ${counted(attempts.length, "attempt")}`)),
-    h("ol", {}, attempts.map((attempt) => h("li", {}, `${time(attempt.timestamp)}: ${outcome(attempt)}`))));
+    h("ol", { start: attempts.slice(-MOST_ATTEMPTS_SHOWN)[0].attempt }, attempts.slice(-MOST_ATTEMPTS_SHOWN).map((attempt) => h("li", {}, `${time(attempt.timestamp)}: ${outcome(attempt)}`))));
 }
 
 function webhookPanel(session, showHistory) {
@@ -98,23 +114,25 @@ function webhookPanel(session, showHistory) {
       code("OUTPUT_QUALITY_WEBHOOK_URL"), " and ", code("OUTPUT_QUALITY_WEBHOOK_SECRET"), "."));
   }
   async function sendTest() {
-    const { id } = await send("POST", "quality/alerts/test");
+    const { ids } = await send("POST", "quality/alerts/test");
     for (let poll = 0; poll < MOST_POLLS && button.isConnected; poll += 1) {
       await pause(POLL_MS);
-      const { alerts } = await get("quality/alerts/history", { limit: 10 });
-      const test = alerts.find((alert) => alert.id === id);
-      const attempt = test?.deliveries.at(-1);
-      if (!attempt) continue;
+      const { alerts } = await get("quality/alerts/history", { limit: 200 });
+      const tests = alerts.filter((alert) => ids.includes(alert.id));
+      if (!tests.every((test) => test.deliveries.length)) continue;
       await showHistory();
-      return attempt.error
-        ? h("span", { class: "is-bad" }, `Not delivered: ${attempt.error}. Check the receiver and its URL.`,
-          test.delivery === "pending" && " It will be tried again.")
-        : h("span", { class: "is-good" }, `Delivered: the receiver answered ${outcome(attempt)}.`);
+      const failed = tests.find((test) => test.deliveries.at(-1).error);
+      if (failed) {
+        return h("span", { class: "is-bad" }, `Not delivered: ${failed.deliveries.at(-1).error}. Check the receiver and its URL.`,
+          failed.delivery === "pending" && " It will be tried again.");
+      }
+      const how = ids.length > 1 ? ` to all ${ids.length} receivers` : `: the receiver answered ${outcome(tests[0].deliveries.at(-1))}`;
+      return h("span", { class: "is-good" }, `Delivered${how}.`);
     }
     return "It is queued. Refresh in a while to see how it went.";
   }
   const output = h("output");
   const button = h("button", { class: "button", onclick: () => act(button, output, sendTest) }, "Send a test webhook");
-  return panel({ title: "Webhook", about: "Each alert is sent once, and retried for about a day if that fails." },
+  return panel({ title: "Webhook", about: "Each alert is sent once, and retried for a day if that fails. A test that arrives releases the alerts that wait." },
     h("div", { class: "row" }, button, output));
 }

@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { h, name } from "../dom.js";
 import { DAY_MS, count, dateRange, isoDate, percent, score } from "../format.js";
 import { METRICS } from "../metrics.js";
-import { alphabetical, namesOf } from "../names.js";
+import { alphabetical, groupsIn } from "../names.js";
 import { checkName } from "../outcomes.js";
 import { badge, callout, nameSelect, note, panel, table, tabs } from "../parts/widgets.js";
 import { dates, filterQuery, groupings, here, navigate, oneOf, toCalls, toWorst, windowQuery } from "../route.js";
@@ -21,41 +21,47 @@ const RANGE = /^\d{4}-\d\d-\d\d\.\.\d{4}-\d\d-\d\d$/;
 export async function renderChange({ route, session }) {
   const kinds = { ...groupings(session), dates: "Dates" };
   const by = oneOf(kinds, route.by, "model");
-  const { sides, fields } = by === "dates" ? dateChoice(route) : nameChoice(route, await namesOf(by, route));
-  const controls = panel({ title: "What changed" },
-    h("div", { class: "row bottom" }, tabs("Compare by", kinds, by, (key) => here({ by: key, a: null, b: null })), fields));
-  if (!sides.a || !sides.b || sides.a === sides.b) {
-    return [controls, note("Choose two that differ. If there is only one, try a longer period.")];
+  // A filter on what is being compared would leave one side empty, so it chooses a side instead.
+  const query = { ...(by !== "dates" && windowQuery(route)), ...filterQuery({ ...route, [by]: null }) };
+  const names = by === "dates" ? [] : groupsIn(await get("quality/metrics", { ...query, group_by: by })).map((group) => group.group_value);
+  let sides = by === "dates" ? chosenDates(route) : chosenNames(route, by, names);
+  const compare = () => get("quality/compare", { ...query, a: `${by}:${sides.a}`, b: `${by}:${sides.b}` });
+  let result = sides.a && sides.b && sides.a !== sides.b && await compare();
+  if (result?.first === "b") {
+    sides = { a: sides.b, b: sides.a };
+    result = await compare();
   }
-  const result = await get("quality/compare", {
-    ...(by !== "dates" && windowQuery(route)),
-    // A filter on what is being compared would leave one side empty.
-    ...filterQuery({ ...route, [by]: null }),
-    a: `${by}:${sides.a}`,
-    b: `${by}:${sides.b}`,
-  });
+  const controls = panel({ title: "What changed", about: "Before is the one that came first." },
+    h("div", { class: "row bottom sides" },
+      tabs("Compare by", kinds, by, (key) => here({ by: key, a: null, b: null })),
+      by === "dates" ? dateFields(sides) : nameFields(sides, names)));
+  if (!result) return [controls, note("Choose two that differ. If there is only one, try a longer period or fewer filters.")];
   const { tone, answer } = VERDICTS[result.verdict];
   return [
     controls,
-    callout(tone === "neutral" ? "info" : tone, answer, result.summary),
+    callout(tone === "neutral" ? "info" : tone, answer, `${result.summary} ${result.basis}`),
     result.warnings.map((warning) => callout("warning", "Read this with care.", warning)),
     differences(result, by, sides),
   ];
 }
 
-/** At first, the two busiest in the order of their names, which puts v6 before v7. */
-function nameChoice(route, names) {
-  const [first, second] = names.filter((value) => value !== "(none)").slice(0, 2).sort(alphabetical);
-  const sides = { a: route.a ?? first, b: route.b ?? second };
-  const field = (side) => h("label", { class: "field" }, SIDES[side],
-    nameSelect({ id: `side-${side}`, onchange: (event) => navigate(here({ ...sides, [side]: event.target.value })) }, names, sides[side]));
-  return { sides, fields: Object.keys(SIDES).map(field) };
+/** At first, the two busiest in the order of their names. */
+function chosenNames(route, by, names) {
+  const known = new Set([route[by], ...names].filter((value) => value && value !== "(none)"));
+  const [first, second] = [...known].slice(0, 2).sort(alphabetical);
+  return { a: route.a ?? first, b: route.b ?? second };
 }
 
+const nameFields = (sides, names) => Object.entries(SIDES).map(([side, title]) => h("label", { class: "field" }, title,
+  nameSelect({ id: `side-${side}`, onchange: (event) => navigate(here({ ...sides, [side]: event.target.value })) }, names, sides[side])));
+
 /** At first, the last seven days against the seven before. */
-function dateChoice(route) {
+function chosenDates(route) {
   const week = (daysAgo) => [daysAgo + 6, daysAgo].map((days) => isoDate(Date.now() - days * DAY_MS)).join("..");
-  const sides = { a: RANGE.test(route.a) ? route.a : week(7), b: RANGE.test(route.b) ? route.b : week(0) };
+  return { a: RANGE.test(route.a) ? route.a : week(7), b: RANGE.test(route.b) ? route.b : week(0) };
+}
+
+function dateFields(sides) {
   const inputsOf = (side) => sides[side].split("..").map((value) => h("input", { type: "date", value, required: true }));
   const inputs = { a: inputsOf("a"), b: inputsOf("b") };
   const range = (side) => inputs[side].map((input) => input.value).sort().join("..");
@@ -63,11 +69,10 @@ function dateChoice(route) {
     event.preventDefault();
     navigate(here({ a: range("a"), b: range("b") }));
   };
-  const fields = h("form", { class: "row bottom", onsubmit },
+  return h("form", { class: "row bottom", onsubmit },
     Object.entries(SIDES).map(([side, title]) => inputs[side].map((input, isLast) =>
       h("label", { class: "field" }, `${title}: ${isLast ? "last" : "first"} day`, input))),
     h("button", { id: "compare-dates", class: "button" }, "Compare"));
-  return { sides, fields };
 }
 
 function differences(result, by, sides) {
@@ -80,7 +85,7 @@ function differences(result, by, sides) {
     const filter = by === "dates" ? dates(...sides[key].split("..")) : { [by]: sides[key] };
     return {
       title: SIDES[key],
-      heading: [`${SIDES[key]}: `, by === "dates" ? dateRange(filter.from, filter.to) : name(sides[key])],
+      heading: [`${SIDES[key]}: `, by === "dates" ? dateRange(filter.from, filter.to) : h("span", { class: "side-name" }, name(sides[key]))],
       kind: "number",
       cell(row) {
         if (row[key] == null) return h("small", {}, isScore(row) ? "not judged" : "unknown");
