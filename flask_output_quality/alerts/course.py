@@ -1,5 +1,6 @@
 """The course of an incident: what it explains, which symptoms join it, and when each one ends."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
@@ -46,7 +47,7 @@ class Survey:
         ]
         self.first_day = int(first_hour - first_hour % 24)
         self.opened: set[str] = set()
-        self._passed_over: list[tuple[Rule, Group, int, int]] = []
+        self._passed_over: dict[Rule, list[tuple[Group, int, int]]] = defaultdict(list)
 
     def cube_of(self, group: Group) -> Cube:
         return self.cubes[group.by == "org"]
@@ -59,7 +60,7 @@ class Survey:
 
     def pass_over(self, group: Group, rule: Rule, start: int, end: int) -> None:
         """Sets calls aside for the rest of this evaluation."""
-        self._passed_over.append((rule, group, start, end))
+        self._passed_over[rule].append((group, start, end))
 
     def explained(self, rule: Rule, but: Group | None = None) -> Iterator[tuple[Group, int, int]]:
         """A group that has always been past a limit can still have a regression."""
@@ -79,13 +80,11 @@ class Survey:
 
     def visible(self, cube: Cube, rule: Rule, following: Group | None = None) -> Array:
         """The rows that no symptom explains, other than those of the group being followed."""
-        aside = [
-            rest for its_rule, *rest in self._passed_over if its_rule == rule and not following
-        ]
-        rows = np.ones(len(cube.cell), bool)
+        aside = [] if following else self._passed_over[rule]
+        hidden = np.zeros((len(cube.groups) + 2, len(cube.edges) - 1), bool)
         for group, start, end in (*self.explained(rule, following), *aside):
-            rows &= ~(cube.rows_of(group) & cube.rows_between(start, end))
-        return rows
+            hidden[cube.groups.get(group, -1)] |= cube.bins_between(start, end)
+        return np.asarray(~hidden[cube.members, cube.bin].any(axis=0))
 
     def terms(
         self, cube: Cube, rule: Rule, start: int, visible: Array, own_limits: bool = False
@@ -165,14 +164,14 @@ def _ending(survey: Survey, group: Group, symptom: Symptom) -> tuple[datetime, s
         is_over = _is_within_limit(after, rule, symptom.level, is_long)
     is_over &= (after.size >= min(10, tunables.alert_min_count)) & (peak > 0) | (edges == edges[-1])
     is_over &= after.size >= np.where(after.z() <= -3, 1, tunables.alert_min_count)
-    at = is_over.argmax() if is_over.any() else -1
+    at = int(is_over.argmax()) if is_over.any() else -1
     if during.size[at]:
         symptom.excess, symptom.size = float(during.mean(during.excess)[at]), int(during.size[at])
     if limits != (symptom.level, symptom.score_threshold) and totals[1, -1] <= 0:
         return survey.now, "rule_changed"
     if is_over.any() and not peak[at]:
         return survey.now, "within_limit"
-    until, has_recovered = min(from_hour(int(edges[peak[at]])), survey.now), is_over.any()
+    until, has_recovered = min(from_hour(int(edges[peak[at]])), survey.now), bool(is_over.any())
     if rule == rules.OUTAGE and peak[at]:
         until, has_recovered = _outage_end(survey, group, symptom, until, after, at, has_recovered)
     if has_recovered:
@@ -249,18 +248,20 @@ def affected(survey: Survey, incident: Incident) -> list[dict[str, Any]]:
     """The groups that share calls with the cause, and show its fault for that reason."""
     cause, symptom = incident.cause, incident.symptoms[0]
     rule, (start, stop) = Rule(symptom.type, symptom.metric), hours_of(symptom)
-    if rule == rules.STOPPAGE:
+    # An organisation's admin reads its alerts, and must not learn of other tenants' models.
+    if rule == rules.STOPPAGE or cause.by == "org":
         return []
     found, causes = [], {cause, *survey.concurrent(rule, start, stop)}
     for cube in survey.cubes:
         visible, rows = survey.visible(cube, rule, cause), cube.rows_between(start, stop)
         terms = survey.terms(cube, rule, start, visible)
         whole = Sums(*cube.by_group(terms, rows & visible).sum(axis=2))
-        shows = whole.z() > (2 if rule.is_regression else 0)
+        z = whole.z()
+        shows = (z > 3 * rule.is_regression) & (whole.size >= survey.tunables.alert_min_count)
         if cause in cube.groups:
             shows &= cube.by_group(terms[:1], rows & cube.rows_of(cause)).sum(axis=2)[0] > 0
         found += [
-            (-whole.mean(whole.excess)[number], str(group), group)
+            (-z[number], str(group), group)
             for group, number in cube.groups.items()
             if shows[number] and group not in causes and cube is survey.cube_of(group)
         ]

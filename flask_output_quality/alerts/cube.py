@@ -96,9 +96,12 @@ class Cube:
     def bin_at(self, hour: int) -> int:
         return max(0, int(np.searchsorted(self.edges, hour, "right")) - 1)
 
+    def bins_between(self, start: int, end: int) -> Array:
+        """Those that have any part of these hours."""
+        return np.asarray((self.edges[1:] > start) & (self.edges[:-1] < end))
+
     def rows_between(self, start: int, end: int) -> Array:
-        """Those whose bin has any part of these hours."""
-        return np.asarray(((self.edges[1:] > start) & (self.edges[:-1] < end))[self.bin])
+        return np.asarray(self.bins_between(start, end)[self.bin])
 
     def by_group(self, values: Array, rows: Array) -> Array:
         """Adds up these rows of each of the arrays, for each group and bin."""

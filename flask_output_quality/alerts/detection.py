@@ -190,9 +190,9 @@ class _Search:
         size, excess = suspect.by_bin[:2, lowest:end]
         for _ in range(2):  # the fault began where the calls passed the halfway mark
             sums = Sums(*suspect.by_bin[:, first:end].sum(axis=1))
-            halfway = sums.mean(sums.excess) / 2
+            halfway = float(sums.mean(sums.excess)) / 2
             if not rule.is_regression:
-                halfway = max(0, halfway - sums.mean(sums.level) / 2) if rule.sign > 0 else 0
+                halfway = max(0, halfway - float(sums.mean(sums.level)) / 2) if rule.sign > 0 else 0
             first = lowest + onset(excess - size * halfway)
         sums = Sums(*suspect.by_bin[:, first:end].sum(axis=1))
         since, until = int(cube.edges[first]), int(cube.edges[end])

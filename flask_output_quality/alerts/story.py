@@ -45,7 +45,7 @@ def tell(
     if filters is None:
         return None
     is_whole = filters == rules.filters_of(incident.cause)
-    told, metrics = None, {}
+    told, metrics = None, []
     for symptom in incident.symptoms:
         since = datetime.fromisoformat(symptom.since)
         until = datetime.fromisoformat(symptom.until) if symptom.until else now
@@ -58,12 +58,14 @@ def tell(
                 continue
             if told is None and choice.metric in (None, symptom.metric):
                 told = symptom, figures, window
-        metrics[symptom.metric] = None
+        metrics.append(symptom.metric)
     if told is None:
         return None
     symptom, figures, window = told
     cause = {"group_by": incident.cause.by, "group_value": incident.cause.value}
-    affects = [cause | {"metric": metric} for metric in metrics if metric != symptom.metric]
+    affects = [
+        cause | {"metric": metric} for metric in dict.fromkeys(metrics) if metric != symptom.metric
+    ]
     data = {"incident_id": incident.id, "metric": symptom.metric, **cause, **figures}
     data |= {"since": incident.since, "until": incident.until, "period": "incident"}
     # The other groups were found in all the replies, which the reader may not be allowed to see.
@@ -86,12 +88,12 @@ def _figures(
         current, baseline, threshold = 0, round(symptom.level * earlier / max(1, all_calls), 1), 0
         size = earlier
     elif rule.is_regression:
-        threshold = round(symptom.level + rule.sign * symptom.excess / 2, 4)
         if earlier < traffic.settings.current.alert_min_count and str(cause.by).startswith("tag:"):
             tags = tuple(tag for tag in filters.tags or () if f"tag:{tag[0]}" != cause.by)
             baseline = traffic.figures(rule, replace(filters, tags=tags or None), window, past)[1][
                 1
             ]
+        threshold = round(((baseline or current or 0) + (current or 0)) / 2, 4)
     figures = {"current_value": current, "baseline_value": baseline, "event_count": size}
     if symptom.score_threshold is not None:
         figures["score_threshold"] = traffic.settings.for_org(filters.org_id).thresholds()[
@@ -101,11 +103,12 @@ def _figures(
 
 
 def _shows(symptom: Symptom, figures: Data) -> bool:
-    rule, level = Rule(symptom.type, symptom.metric), figures["threshold"]
+    rule, level = Rule(symptom.type, symptom.metric), symptom.level
     if not figures["event_count"] or rule == rules.STOPPAGE:
         return bool(figures["event_count"])
-    if rule.is_regression and figures["baseline_value"] is not None:
-        level = figures["baseline_value"] + rule.sign * symptom.excess / 3
+    if rule.is_regression:
+        usual = figures["baseline_value"]
+        level = (level if usual is None else usual) + rule.sign * symptom.excess / 3
     return bool(rule.sign * (figures["current_value"] - level) > 0)
 
 

@@ -11,7 +11,8 @@ from .calls import call_figures, good_share, rounded
 from .estimates import Moments, t_quantile
 from .proportions import Proportion
 from .ranking import MIN_EVENTS
-from .sides import Side, came_first, on_common_ground
+from .sides import Side as Side
+from .sides import came_first, on_common_ground
 from .summary import Summary
 
 #: The chance of calling two equal sides different, shared among all the figures.
@@ -66,7 +67,7 @@ def compare(a: Side, b: Side, tag_keys: tuple[str, ...]) -> dict[str, Any]:
     figures = list(_figures(*ground.weighted))
     verdict, summary = _verdict(figures)
     warnings = [*ground.warnings, *_different_methods(of_a, of_b)]
-    warnings += _different_mixes(*ground.sides, tag_keys)
+    warnings += _different_mixes(ground.sides[0], ground.sides[1], tag_keys)
     if a.reports.thresholds() != b.reports.thresholds():
         warnings.append("The two sides have different thresholds, and so different good shares.")
     return {
