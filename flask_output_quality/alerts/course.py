@@ -69,7 +69,9 @@ class Survey:
                 is_alike = symptom.type == rule.type or not rule.is_regression
                 stands = symptom.reason not in _WITHDRAWN and incident.cause != but
                 if symptom.metric == rule.metric and is_alike and stands:
-                    yield incident.cause, *hours_of(symptom)
+                    since, until = hours_of(symptom)
+                    # A fault that is timed by the hour may reach into the next one.
+                    yield incident.cause, since, until + (rule.metric not in ("failed", "calls"))
                 elif symptom.metric == rule.metric and symptom.reason == "new_normal":
                     yield incident.cause, 0, hours_of(symptom)[0]  # what was usual before it
 
