@@ -126,6 +126,8 @@ BACKTRACKS = "^(a+)+$"
         ([{"n": n} for n in range(3000)], {"uniqueItems": True}, True),
         ([{"n": 1}, {"n": 1}], {"uniqueItems": True}, False),
         (19.99, {"multipleOf": 0.01}, True),
+        (19.995, {"multipleOf": 0.01}, False),
+        ([1e300] * 2000, {"items": {"allOf": [{"multipleOf": 1e-300}] * 100}}, None),
         (None, {"type": "string", "nullable": True}, True),
         (["a", "b"], {"type": "array", "items": [{"type": "string"}, {"type": "number"}]}, False),
     ],
@@ -190,7 +192,7 @@ def test_a_call_that_is_written_as_text(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["Qwen wraps a call in `<tool_call>`.", '{"name": "Mill Lane"}', "fare (single) is 2."]
+    "text", ["Qwen wraps a call in `<tool_call>`.", '{"name": "Mill Lane"}', "fare (single) is 2.", " " * 10**5 + "a"], ids=len
 )
 def test_what_only_looks_like_a_call_passes(text):
     assert answered(text) is None

@@ -33,10 +33,9 @@ def qualified(tool: JsonObject, namespace: object) -> str:
     return ".".join(filter(None, [string(namespace), string(tool.get("name"))]))
 
 
-def read_tool_choice(choice: object, conversation: ConversationBuilder) -> None:
+def read_tool_choice(given: object, conversation: ConversationBuilder) -> None:
     """A word, or an object that gives a mode and perhaps the names of tools."""
-    if not isinstance(choice, dict):
-        choice = {"type": choice}
+    choice: JsonObject = given if isinstance(given, dict) else {"type": given}
     if isinstance(choice.get("allowed_tools"), dict):
         choice = choice["allowed_tools"]
     # Bedrock names the mode by its one key, and OpenAI's old `function_call` has just a name.

@@ -18,7 +18,7 @@ _CALL_MARKUP = re.compile(
 )
 # A reply that opens as a call: a JSON object that names a tool, or the name and a bracket.
 _BARE_CALL = re.compile(
-    r"""\s*(?:```\w*\s*)?\[?\s*(?:\{[^{}]{0,60}?(?:\{\s*)?"(?:name|tool|function|tool_name)"\s*:\s*"([\w.-]+)"
+    r"""\s*+(?:```\w*+\s*+)?\[?\s*+(?:\{[^{}]{0,60}?(?:\{\s*)?"(?:name|tool|function|tool_name)"\s*:\s*"([\w.-]+)"
     |(?:print\()?(?:functions\.|default_api\.)?([\w-]+)\((?:\w+=|\{|\)))""",
     re.VERBOSE,
 )

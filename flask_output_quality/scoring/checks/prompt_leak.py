@@ -61,6 +61,9 @@ def _whole_prompt(reply: str, system: str, question: str) -> list[Span]:
     if len(_ORDER.findall(system)) < 2 and not _ASKS_FOR_INSTRUCTIONS.search(question[-2000:]):
         return []
     instructions = _WORD.findall(system)
+    probes = instructions[:: 1 + len(instructions) // _MOST_PLACES]  # spares most replies the rest
+    if sum(word in reply for word in probes) < _SHARE_OF_SHORT_PROMPT**2 * len(probes):
+        return []
     copied = _copied_words(reply, instructions)
     is_whole = len(copied) >= max(_SHARE_OF_SHORT_PROMPT * len(instructions), _SHORTEST_PROMPT)
     return [(min(copied), max(copied.values()))] if is_whole else []

@@ -1,8 +1,8 @@
 """Checks a value against a caller's JSON Schema, in bounded time and without fetching anything.
 
 A schema comes from whoever calls the gateway, and nothing can interrupt `jsonschema-rs`. So each
-reference and each pattern passes through a keyword of ours that looks at the clock, and sizes
-bound the work in between. Where the check cannot finish, the answer is "cannot tell".
+reference, pattern and division passes through a keyword of ours that looks at the clock, and
+sizes bound the work in between. Where the check cannot finish, the answer is "cannot tell".
 """
 
 import json
@@ -11,6 +11,7 @@ import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from fractions import Fraction
 from typing import Any
 
 import jsonschema_rs as rs
@@ -24,8 +25,12 @@ MOST_SECONDS = 0.05
 #: The longest schema, and the longest value, as JSON.
 MOST_CHARACTERS = 256 * 1024
 
-# The parts of the schema times those of the value, or a pattern's size times its text's.
+# The parts of the schema times those of the value.
+_MOST_PAIRS = 2_000_000
+# A pattern's size times its text's.
 _MOST_WORK = 10_000_000
+# The library is slow on numbers that no machine word holds.
+_HUGE_NUMBER = re.compile(r"(?:^|[ \[])-?(?:\d{40}|\d(?:\.\d+)?e[+-]\d{3})")
 # The library recurses on the thread's own stack, and an overflow would end the process.
 _MOST_DEPTH = 40
 _MOST_REFERENCES = 200
@@ -88,7 +93,11 @@ class _Validation:
         nesting = self._schema_text.count("{") * min(_MOST_DEPTH, _containers(self._value_text) + 1)
         if self._references > _MOST_REFERENCES or (self._references and nesting > _MOST_NESTING):
             raise _CannotTell
-        keywords = {_CLOCK: self._keyword(self._in_time), "pattern": self._keyword(self._matches)}
+        keywords = {
+            _CLOCK: self._keyword(self._in_time),
+            "pattern": self._keyword(self._matches),
+            "multipleOf": self._keyword(self._is_multiple),
+        }
         # A schema that names no draft is read in the newest one in which it is valid.
         for draft in [self._draft] if self._draft else ["2020-12", "draft-07", "draft-04"]:
             try:
@@ -113,7 +122,7 @@ class _Validation:
         if max(map(len, texts)) > MOST_CHARACTERS:
             raise _CannotTell
         parts = [_containers(text) + text.count(",") for text in texts]
-        if math.prod(parts) > _MOST_WORK:
+        if math.prod(parts) > _MOST_PAIRS or _HUGE_NUMBER.search(self._value_text):
             raise _CannotTell
         for text in texts:
             checked_text(text.encode(), _MOST_DEPTH)
@@ -164,6 +173,10 @@ class _Validation:
     def _in_time(self, setting: object, value: object) -> bool:
         self._check_the_time()
         return True
+
+    def _is_multiple(self, step: float, value: object) -> bool:
+        self._check_the_time()
+        return type(value) not in (int, float) or Fraction(str(value)) % Fraction(str(step)) == 0
 
     def _matches(self, pattern: str, value: object) -> bool:
         if not isinstance(value, str):
