@@ -54,6 +54,8 @@ class Bodies:
 
     def _is_worth_reading(self, call: RawCall) -> bool:
         """A glance sees all of a short reply, and spares other routes the pool and its queue."""
+        if call.request_body == b"" and not self._formats.screen_reply(call.reply_body or b"{}"):
+            return False
         is_long = len(call.reply_body or b"") > GLANCE_BYTES or bool(call.reply_encoding)
         is_likely = call.request_body != b"" and call.status not in FILTER_STATUSES
         if is_likely and (is_long or self.serves_calls(call.path)):

@@ -74,6 +74,10 @@ class FormatRegistry:
         """Could a body that is, or begins with, these `SCREENED_BYTES` be a request to a model?"""
         return self._screen.passes(start, encoding)
 
+    def screen_reply(self, body: bytes) -> bool:
+        """Could this be a model's reply?"""
+        return self._screen.passes_as_reply(body)
+
     def read(
         self,
         call: RawCall,

@@ -192,7 +192,14 @@ def test_a_call_that_is_written_as_text(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["Qwen wraps a call in `<tool_call>`.", '{"name": "Mill Lane"}', "fare (single) is 2.", " " * 10**5 + "a"], ids=len
+    "text",
+    [
+        "Qwen wraps a call in `<tool_call>`.",
+        '{"name": "Mill Lane"}',
+        "fare (single) is 2.",
+        " " * 10**5 + "a",
+    ],
+    ids=len,
 )
 def test_what_only_looks_like_a_call_passes(text):
     assert answered(text) is None

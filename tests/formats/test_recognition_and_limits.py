@@ -234,3 +234,11 @@ def test_a_long_body_cannot_close_the_lists_that_are_put_round_it():
     body = b" " * 10_000 + CALL.request_body + b"],[1"
 
     assert read(CALL, Limits(json_depth=128), request_body=body).request_unread == "unrecognised"
+
+
+@pytest.mark.parametrize("api", wire.APIS.values(), ids=wire.APIS)
+@pytest.mark.parametrize("streamed", [False, True], ids=["complete", "streamed"])
+def test_every_reply_passes_the_screen_and_is_read_without_its_request(api, streamed):
+    call = replace(api.call("", "When?", "At 7.", streamed), path="/ask", request_body=b"")
+    assert FormatRegistry().screen_reply(call.reply_body)
+    assert read(call).answers[0].text == "At 7."

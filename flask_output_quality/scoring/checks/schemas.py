@@ -29,8 +29,8 @@ MOST_CHARACTERS = 256 * 1024
 _MOST_PAIRS = 2_000_000
 # A pattern's size times its text's.
 _MOST_WORK = 10_000_000
-# The library is slow on numbers that no machine word holds.
-_HUGE_NUMBER = re.compile(r"(?:^|[ \[])-?(?:\d{40}|\d(?:\.\d+)?e[+-]\d{3})")
+# The library is slow on numbers that no machine word holds, and the slower the longer they are.
+_HUGE_NUMBER = re.compile(r"(?:^|[ \[])-?(\d{19,}|[\d.]{1,20}e[+-]\d\d+)")
 # The library recurses on the thread's own stack, and an overflow would end the process.
 _MOST_DEPTH = 40
 _MOST_REFERENCES = 200
@@ -122,7 +122,8 @@ class _Validation:
         if max(map(len, texts)) > MOST_CHARACTERS:
             raise _CannotTell
         parts = [_containers(text) + text.count(",") for text in texts]
-        if math.prod(parts) > _MOST_PAIRS or _HUGE_NUMBER.search(self._value_text):
+        digits = max((len(n) for text in texts for n in _HUGE_NUMBER.findall(text)), default=0)
+        if math.prod(parts) * (100 + digits if digits else 1) > _MOST_PAIRS:
             raise _CannotTell
         for text in texts:
             checked_text(text.encode(), _MOST_DEPTH)
