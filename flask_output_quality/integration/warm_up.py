@@ -25,6 +25,8 @@ def warm_up(options: Options, scorers: Scorers, profile: str) -> None:
     _score_once(profile)
     import_module("genai_prices.data")
     import_module("..storage.sums", __package__)
+    if options.alert_cron:
+        import_module("..alerts.detection", __package__)
     if options.webhook_url or options.webhooks:
         import_module("..alerts.webhook", __package__)
     if options.store_content != "none":

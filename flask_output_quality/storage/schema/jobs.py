@@ -13,5 +13,4 @@ job_runs = Table(
     Column("finished", MOMENT),
     # Why the last run failed, if it did.
     Column("error", JSON_TEXT),
-    extend_existing=True,
 )
