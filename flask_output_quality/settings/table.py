@@ -52,7 +52,6 @@ class Tunables:
     alert_min_count: int = _setting("quality_alert_min_count", whole_number(1, 10**9), 30)
     alert_bad_share: float = _setting("quality_alert_bad_share", _SHARE, 0.25)
     alert_skipped_share: float = _setting("quality_alert_skipped_share", _SHARE, 0.5)
-    alert_each_group: bool = _setting("quality_alert_each_group", BOOLEAN, False)
     alert_failed_share: float = _setting("quality_alert_failed_share", _SHARE, 0.1)
     alert_refused_share: float = _setting("quality_alert_refused_share", _SHARE, 0.25)
     alert_check_share: float = _setting("quality_alert_check_share", _SHARE, 0.1)

@@ -44,10 +44,6 @@ class Admin:
     #: The organisations that this token sees; None for all.
     orgs: Orgs | None
 
-    @property
-    def org_id(self) -> str | None:
-        return only_one(self.orgs)
-
     def may(self, access: Access) -> bool:
         is_too_narrow = access is Access.GLOBAL_ADMIN and self.orgs is not None
         return self.role in _ROLES_WITH[access] and not is_too_narrow
@@ -58,14 +54,6 @@ class Admin:
         if self.orgs is not None and asked_for not in self.orgs:
             raise _forbidden("this token is for another organisation")
         return (asked_for,)
-
-
-def only_one(orgs: Orgs | None) -> str | None:
-    """For what concerns one organisation, or with None all of them."""
-    if orgs and len(orgs) > 1:
-        message = "the token is for several organisations: name one with org_id"
-        raise ApiError(400, "invalid_parameter", message)
-    return orgs[0] if orgs else None
 
 
 def authorise(runtime: Runtime, access: Access, log_names_an_org: Callable[[], bool]) -> Admin:

@@ -9,7 +9,8 @@ from .._util.times import DAY, HOUR, utc_now
 from ..audit.entry import clean_name
 from ..reports import windows
 from ..reports.aggregates import Groups, Reports
-from ..reports.comparison import Side, compare
+from ..reports.comparison import compare
+from ..reports.sides import Side
 from ..reports.summary import GROUP_COLUMNS, TAG_PREFIX
 from ..storage.selection import Filters, Window
 from ..storage.tallies import widen_over_pruned_day

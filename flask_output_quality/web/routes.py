@@ -17,7 +17,7 @@ from ..integration.runtime import Runtime
 from ..storage.database import Database
 from ..storage.rollups import names_an_organisation
 from ..storage.watchdog import ADMIN, DatabaseBusy, working_for
-from .auth import Access, Admin, Orgs, authorise, only_one
+from .auth import Access, Admin, Orgs, authorise
 from .cross_site import refuse_other_sites
 from .errors import ApiError, json_response
 from .queries import NoQuery
@@ -36,11 +36,6 @@ class Call:
     def org_ids(self) -> Orgs | None:
         """The organisations to show: the one asked for, else the token's own, else all."""
         return self.admin.limit_to(self.query.get("org_id"))
-
-    @property
-    def org_id(self) -> str | None:
-        """As `org_ids`, for a route that cannot serve several at once."""
-        return only_one(self.org_ids)
 
 
 View = Callable[..., dict[str, Any] | Response]

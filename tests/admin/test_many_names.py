@@ -66,11 +66,11 @@ def test_a_report_over_many_days_and_tenants_is_bounded_too(gateway):
     assert (len(calls), sum(calls.values()), calls["real"]) == (201, 232, 2)
 
 
-def test_totals_are_kept_apart_by_the_scorers_version(gateway):
-    gateway.log(0.9, 40, at=utc_now() - 3 * EARLIER, profile_version="calibrated-a")
-    gateway.log(0.5, 40, profile_version="calibrated-b")
-    report = gateway.get("/quality/alerts", period="day")
-    assert not [a for a in report.get("open_alerts", ()) if "regression" in a["type"]]
-    coverage = gateway.get("/quality/metrics")["coverage"]
-    assert coverage["profile_versions"] == {"calibrated-a": 40, "calibrated-b": 40}
+def test_no_regression_is_raised_across_versions_of_the_scorer(gateway):
+    for model, later in (("rescored", "b"), ("fallen", "a")):
+        gateway.log(0.9, 60, at=utc_now() - 3 * EARLIER, model=model, profile_version="a")
+        gateway.log(0.5, 60, model=model, profile_version=later)
+    incidents = gateway.get("/quality/incidents")["incidents"]
+    assert {incident["group_value"] for incident in incidents} == {"fallen"}
+    assert gateway.get("/quality/metrics")["coverage"]["profile_versions"] == {"a": 180, "b": 60}
     assert gateway.verify()["valid"]

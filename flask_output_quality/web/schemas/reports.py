@@ -123,7 +123,8 @@ CHANGE = schema(
     differences=list_of(one(_DIFFERENCE)),
     verdict=text(),
     summary=text(),
-    **_if_asked_for({"first": text(null=True), "basis": text()}),
+    first=text(null=True),
+    basis=text(),
     warnings=list_of(text()),
     **echo(),
 )

@@ -84,4 +84,4 @@ export function thresholdsFrom(config) {
   return (org, metric) => config.organisation_thresholds[org]?.[thresholdKey(metric)] ?? settingIn(config, thresholdKey(metric));
 }
 
-export const settingIn = (config, key) => config.settings.find((setting) => setting.key === key).value;
+const settingIn = (config, key) => config.settings.find((setting) => setting.key === key).value;

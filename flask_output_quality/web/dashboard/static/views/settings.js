@@ -17,14 +17,13 @@ const WORDING = {
   output_scoring_timeout_ms: ["Time budget in ms", "Past it, the reply is logged as skipped."],
   output_scoring_sample_rate: ["Sample rate", "The share of replies that is scored, from 0 to 1."],
   quality_alert_on_single_response: ["Alert on a single reply", "At most once a day for each score."],
-  quality_alert_on_regression: ["Alert on regressions", "When a model falls against its own recent past."],
+  quality_alert_on_regression: ["Alert on regressions", "When a group falls against its own recent past."],
   quality_alert_min_count: ["Least number of replies", "A model, provider or organisation with fewer raises no alert."],
   quality_alert_bad_share: ["Limit on low scores", "The share of replies that may be under a threshold."],
   quality_alert_skipped_share: ["Limit on failures to score", "The share of calls that may time out, overflow or fail."],
-  quality_alert_failed_share: ["Limit on failed calls", "The share of a model's calls that may end in an error."],
-  quality_alert_refused_share: ["Limit on refusals", "The share of a model's calls that it may refuse."],
-  quality_alert_check_share: ["Limit on failed checks", "The share of a model's replies that may fail one check."],
-  quality_alert_each_group: ["One webhook for each group", "When off, groups that alert together are sent as one event."],
+  quality_alert_failed_share: ["Limit on failed calls", "The share of a group's calls that may end in an error."],
+  quality_alert_refused_share: ["Limit on refusals", "The share of a group's calls that may be refused."],
+  quality_alert_check_share: ["Limit on failed checks", "The share of a group's replies that may fail one check."],
   output_checks_off: ["Checks to leave out", "A ticked check is not run."],
 };
 const SOURCES = {
