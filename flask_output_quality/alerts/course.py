@@ -163,9 +163,12 @@ def _ending(survey: Survey, group: Group, symptom: Symptom) -> tuple[datetime, s
             rule.score_threshold(tunables),
         )
         is_long = (edges - edges[peak] >= 24) | (peak == 0)
-        is_over = _is_within_limit(after, rule, symptom.level, is_long)
-    is_over &= (after.size >= min(10, tunables.alert_min_count)) & (peak > 0) | (edges == edges[-1])
-    is_over &= after.size >= np.where(after.z() <= -3, 1, tunables.alert_min_count)
+        is_plain = (after.z() <= -3) | (is_long & (after.size >= tunables.alert_min_count))
+        is_plain |= _is_a_clear_step(during.mean(during.excess), after.size, after.excess)
+        is_over = is_plain & _has_margin(after.mean(after.excess), rule, symptom.level)
+    is_over &= (after.size >= min(10, tunables.alert_min_count)) & (
+        (peak > 0) | (edges == edges[-1])
+    )
     at = int(is_over.argmax()) if is_over.any() else -1
     if during.size[at]:
         symptom.excess, symptom.size = float(during.mean(during.excess)[at]), int(during.size[at])
@@ -201,10 +204,14 @@ def _is_back_to_usual(during: Sums, after: Sums, fall: float) -> Array:
     return np.asarray((proof >= _PROOF_OF_RECOVERY) & is_usual)
 
 
-def _is_within_limit(after: Sums, rule: Rule, limit: float, is_long: Array) -> Array:
+def _is_a_clear_step(before: Array | float, size: Array, excess: Array) -> Array:
+    """Five standard errors down from the fault. No score or share has a spread of over a half."""
+    return np.asarray((size >= 20) & (before * size - excess >= 5 * np.sqrt(size) / 2))
+
+
+def _has_margin(mean_excess: Array, rule: Rule, limit: float) -> Array:
     room = limit if rule.sign > 0 else 1 - limit
-    has_margin = -after.mean(after.excess) >= min(rules.RECOVERY_MARGIN, room / 2)
-    return np.asarray(has_margin & (is_long | (after.z() <= -3)))
+    return np.asarray(-mean_excess >= min(rules.RECOVERY_MARGIN, room / 2) - 1e-9)
 
 
 def _minutes(
@@ -242,7 +249,8 @@ def _outage_end(
     last = len(harm) - 1 - onset(harm[::-1])
     calls, failed = counts[:, last + 1 :].sum(axis=1)
     size, excess = calls + after.size[at], failed - calls * limit + after.excess[at]
-    is_over |= size > 0 and excess <= -3 * np.sqrt(size * limit * (1 - limit))
+    if _is_a_clear_step(symptom.excess, size, excess):
+        is_over |= bool(_has_margin(excess / size, rules.OUTAGE, limit))
     return min(minutes[last].end, survey.now), is_over
 
 

@@ -120,8 +120,10 @@ class _Search:
             findings.sort(key=lambda finding: -finding.fit)
             proof = next((f for f in findings if f.evidence >= 1), findings[0])
             cause = self._narrowed(findings, rule, start)
+            # Only the cube of models compares like with like.
+            is_unsure = rule.is_regression and all(f.suspect.group.by == "org" for f in findings)
             doubted = next(
-                (f for f in (cause, proof) if not self._is_own(f, rule, f is cause)), None
+                (f for f in (cause, proof) if not self._is_own(f, rule, is_unsure)), None
             )
             if doubted:
                 self._echoes[rule, doubted.suspect.group] = last_end
@@ -171,7 +173,10 @@ class _Search:
         else:
             depth += sums.mean(sums.level) * rule.sign + (rule.sign < 0)
         # So few calls raise nothing, but they can be the cause of a wider group's fault.
-        evidence = np.where(sums.size < least, np.minimum(evidence, 0.9), evidence)
+        is_few = sums.size < (least / 3 if rule == rules.OUTAGE else least)
+        evidence = np.where(
+            is_few | ((needed < 1) & (sums.size < least)), np.minimum(evidence, 0.9), evidence
+        )
         groups = list(cube.groups)
         return [
             _Suspect(groups[g], cube, series[:, g], first, end, evidence[n], fit, is_new[g])
@@ -233,9 +238,8 @@ class _Search:
         others = self._survey.concurrent(rule, finding.start, finding.end)
         return any((other.by == "org") != (finding.suspect.group.by == "org") for other in others)
 
-    def _is_own(self, finding: _Finding, rule: Rule, is_cause: bool) -> bool:
+    def _is_own(self, finding: _Finding, rule: Rule, may_be_the_mix: bool) -> bool:
         """An organisation's fall may also be a change in which models it uses."""
-        may_be_the_mix = is_cause and rule.is_regression and finding.suspect.group.by == "org"
         if not (may_be_the_mix or self._is_mixed_up(finding, rule)):
             return True
         sums = Sums(

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 _LOOK_BACK = 30 * DAY
 #: Past this many entries, a reader does not wait for an evaluation if there is a recent one.
 _LARGE_LOG = 100_000
-_RECENT = timedelta(minutes=5)
+_RECENT = timedelta(minutes=10)
 
 
 class Monitor:
@@ -76,7 +76,7 @@ class Monitor:
 
     def run_for_reader(self) -> list[Alert]:
         """Unless nothing can have changed since the last evaluation."""
-        return self.evaluate(None, is_full=True)
+        return [] if self._still_holds() else self.evaluate(None, is_full=True)
 
     def run_for_setting(self, key: str, org_id: str | None) -> None:
         now, setting = utc_now(), TUNABLES[key].attribute
@@ -103,7 +103,7 @@ class Monitor:
             while True:
                 last, sequence = incident_store.last_evaluation(database)
                 moment = now or utc_now()
-                if not now and last and self._still_holds(last, sequence, moment):
+                if not now and self._still_holds():  # another reader was first
                     return []
                 new_from = moment - _LOOK_BACK
                 if last:
@@ -123,8 +123,11 @@ class Monitor:
                 if incident_store.save(database, this, changed):
                     return list(self.router.notify(self.traffic, moment, reminds=is_full))
 
-    def _still_holds(self, last: Evaluation, sequence: int, now: datetime) -> bool:
-        then = datetime.fromisoformat(last.timestamp)
+    def _still_holds(self) -> bool:
+        last, sequence = incident_store.last_evaluation(self._database)
+        if last is None:
+            return False
+        then, now = datetime.fromisoformat(last.timestamp), utc_now()
         is_same = sequence > _LARGE_LOG or (last.was_full and last.sequence == sequence)
         if not (is_same and then <= now < then + _RECENT):
             return False

@@ -84,5 +84,5 @@ def _fact(kind: str, data: dict[str, Any]) -> str:
         rules.CHECK_SHARE_EXCEEDED: f"checked replies failed the check {quoted(metric)}",
         rules.SKIP_SHARE_EXCEEDED: "calls could not be scored",
     }.get(watched) or f"replies scored under {data['score_threshold']:g} on {metric}"
-    count = f"{data['event_count']:,} " if "event_count" in data else ""
+    count = f"{data['event_count']:,} " if data.get("event_count", 0) > 1 else ""
     return f"{value:.1%} of {count}{what} (limit {limit * 100:g}%)"

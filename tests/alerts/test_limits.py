@@ -62,10 +62,20 @@ def test_an_outage_is_raised_and_recovers_within_its_hour_and_so_does_the_next(
         assert (
             history(gateway)[0]["summary"] == 'Model "m1": 100.0% of 30 calls failed (limit 10%).'
         )
-        gateway.log(count=90, at=began + 10 * MINUTE)
+        gateway.log(count=20, at=began + 10 * MINUTE)
         assert kinds(run_frequent(gateway, began + 15 * MINUTE)) == ["recovered"]
     assert run_daily(gateway) == []
     assert kinds(sent(gateway, receiver)) == ["failed_share_exceeded", "recovered"] * 2
+
+
+def test_an_outage_of_a_quiet_provider_is_found_in_one_organisations_week(gateway):
+    for provider in ("atlas", "boreal"):
+        names = {"model": f"{provider}-1", "provider": provider}
+        for hour in range(60, 100):
+            is_down = provider == "atlas" and 80 <= hour < 84
+            gateway.log("failed" if is_down else 0.9, 3, at=hours_ago(hour), org="bank", **names)
+    (incident,) = incidents(gateway, org_id="bank")
+    assert (incident["group_value"], incident["event_count"]) == ("atlas-1", 12)
 
 
 def test_a_second_model_that_breaks_later_in_the_day_is_sent_at_once(make_gateway, receiver):

@@ -94,7 +94,7 @@ function differences(result, by, sides) {
     };
   };
   return panel(
-    { title: "Differences", about: `${count(result.a.calls)} calls before and ${count(result.b.calls)} after. Each figure opens its calls. Checks that never failed are left out.` },
+    { title: "Differences", about: `${count(result.a.calls)} calls before and ${count(result.b.calls)} after. The figures give both sides the same mix, and each opens all its calls of the period. Checks that never failed are left out.` },
     h("div", { class: "group-table" }, table([
       { title: "Figure", cell: (row) => (checkOf(row) ? `Failed the check “${checkName(checkOf(row))}”` : row.label) },
       { title: "Verdict", cell: (row) => badge(VERDICTS[row.verdict].tone, VERDICTS[row.verdict].word) },
