@@ -261,13 +261,14 @@ def affected(survey: Survey, incident: Incident) -> list[dict[str, Any]]:
     # An organisation's admin reads its alerts, and must not learn of other tenants' models.
     if rule == rules.STOPPAGE or cause.by == "org":
         return []
+    least = min(survey.tunables.alert_min_count, symptom.size)
     found, causes = [], {cause, *survey.concurrent(rule, start, stop)}
     for cube in survey.cubes:
         visible, rows = survey.visible(cube, rule, cause), cube.rows_between(start, stop)
         terms = survey.terms(cube, rule, start, visible)
         whole = Sums(*cube.by_group(terms, rows & visible).sum(axis=2))
         z = whole.z()
-        shows = (z > 3 * rule.is_regression) & (whole.size >= survey.tunables.alert_min_count)
+        shows = (z > 3 * rule.is_regression) & (whole.size >= least)
         if cause in cube.groups:
             shows &= cube.by_group(terms[:1], rows & cube.rows_of(cause)).sum(axis=2)[0] > 0
         found += [
