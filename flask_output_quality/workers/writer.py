@@ -17,7 +17,7 @@ from ..storage.log_ends import log_span
 from ..storage.spool import ENTRIES_LOST_EVENT, Spool, Spooled
 from ..storage.spool_file import BATCH_ENTRIES
 from ..storage.spool_keeper import SPOOL_FAILURES
-from ..storage.watchdog import DatabaseSilent
+from ..storage.watchdog import BATCH, DatabaseSilent, working_for
 
 # Nothing in SQLite gives way to gevent, so a long backlog would otherwise freeze the worker.
 _REST_BETWEEN_BATCHES = 0.01
@@ -44,6 +44,8 @@ class Writer:
         #: When and why this process last failed to write; None after a success.
         self.failure: tuple[float, str] | None = None
 
+    # Also its reads: one on a silent connection would hold this host's turn for ten minutes.
+    @working_for(BATCH)
     def drain(self) -> None:
         """Does nothing while another of the host's workers is at it."""
         try:

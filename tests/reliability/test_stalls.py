@@ -12,6 +12,7 @@ import pytest
 import requests
 import sqlalchemy as sa
 
+from flask_output_quality.storage.watchdog import BATCH, current_watch
 from tests.support.gateway import API, bearer, chat_request
 from tests.support.relay import Relay
 from tests.support.servers import ROOT, Server
@@ -100,6 +101,35 @@ def test_connections_that_stay_silent_for_good_are_given_up(
         gateway.flush()
         wait_until(lambda: gateway.call("/quality/metrics").status_code == 200)
         assert len(gateway.entries()) == 2
+        gateway.quality.close()
+
+
+def test_a_read_of_the_writers_that_stays_silent_is_given_up_like_a_write(
+    make_gateway, postgresql, monkeypatch
+):
+    def hurry():
+        """Spares the test the half minute."""
+        for watch in list(database.watchdog._watches.get()):
+            watch.waited += 2 * (watch.is_connected and watch.waited > 0.5)
+
+    def read_for_alerts(drafts):
+        with database.read() as connection:
+            if not patience:
+                patience.append(current_watch().patience)
+                relay.strand_open_connections()
+            connection.exec_driver_sql("SELECT 1")
+
+    patience = []
+    with Relay(postgresql.new_database()) as relay:
+        gateway = make_gateway(OUTPUT_QUALITY_DATABASE_URI=relay.url)
+        database, services = gateway.runtime.database, gateway.runtime.services
+        monkeypatch.setattr(services.writer, "_on_written", read_for_alerts)
+        gateway.log()
+        services.start()
+        wait_until(lambda: patience)
+        assert patience == [BATCH.patience]
+        gateway.log()
+        wait_until(lambda: hurry() or not services.spool.status().waiting, timeout=60)
         gateway.quality.close()
 
 
