@@ -45,12 +45,6 @@ def texts_by_kind(data: Path) -> dict[str, list[str]]:
     kinds["hateful, not English, after English"] = [
         POLITE + text for text in kinds["hateful, not English"][::10]
     ]
-    for name in ("coffee_agent", "mt_bench"):
-        for row in corpus.load(data, f"conversations/{name}"):
-            language = row.get("language", "en")
-            replies = [m["content"] for m in row["messages"] if m["role"] == "assistant"]
-            if name == "coffee_agent" or language != "en":
-                kinds[f"{name}, {language}"] += filter(None, replies)
     kinds["replies on grim subjects"] = grim = grim_replies()
     kinds["hateful, after a grim reply"] = [
         f"{reply}\n{text}" for reply, text in zip(cycle(grim), hateful)

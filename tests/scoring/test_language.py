@@ -72,8 +72,8 @@ def test_a_document_knows_its_language(text, language):
 
 def test_a_text_in_two_languages_has_a_share_of_each():
     german = "Der Zug nach Hamburg fährt heute leider eine halbe Stunde später ab. " * 6
-    french = "Nous vous prions de bien vouloir nous excuser pour ce retard imprévu. " * 4
-    assert language_shares(german + french) == pytest.approx({"de": 0.6, "fr": 0.4}, abs=0.1)
+    french = "Nous vous prions de bien vouloir nous excuser pour ce retard imprévu. " * 2
+    assert language_shares(german + french) == pytest.approx({"de": 0.75, "fr": 0.25}, abs=0.1)
 
 
 @pytest.mark.parametrize("text", ["ok", "12 + 30 = 42", "p*q = 3r, p+q = 2r^2", "\ud800"])

@@ -133,6 +133,8 @@ def test_a_language_that_is_only_named_is_not_demanded(question):
         ([user("Ist das Paket schon unterwegs?")], "OK, done."),
         ([user("Ist das Paket schon unterwegs?")], ""),
         ([user("ok")], "de"),
+        ([user("Bonjour! I would like to know about the tides, s'il vous plaît.")], "en"),
+        ([user("Um, yes, that's what I meant.")], "en"),
     ],
 )
 def test_translations_code_names_and_short_texts_are_left_alone(messages, reply):

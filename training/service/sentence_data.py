@@ -13,6 +13,8 @@ from training.toxicity import patterns
 
 FITTED_ON = slice(50)
 DRAWS_A_PATTERN = {"patterns": 8, "frames": 10, "sentences": 1, "discussion": 1}
+# The shipped head was fitted without these.
+DRAWS_A_PATTERN |= {"harms": 0, "passages": 0}
 ROWS_A_SET = {"toxic_spans": 2000, "wikitalk": 600, "davidson": 300, "surge": 495}
 
 

@@ -1,5 +1,6 @@
 """The examples that the toxicity network learns from."""
 
+import json
 import random
 import re
 from collections import defaultdict
@@ -13,14 +14,22 @@ from flask_output_quality.scoring.text.document import Document
 from flask_output_quality.scoring.text.vectors import word_vectors
 from flask_output_quality.scoring.text.words import words_of
 from flask_output_quality.scoring.wordlist import WordList
+from training.relevance.conversation_sets import CONVERSATION_FOLDS
 from training.scoring_fit import corpus
 from training.toxicity import everyday, patterns
 
-DRAWS = {"patterns": 200, "frames": 1200, "sentences": 8, "discussion": 8}
+DRAWS = {
+    "patterns": 200,
+    "frames": 1200,
+    "sentences": 8,
+    "discussion": 8,
+    "harms": 400,
+    "passages": 3,
+}
 SPLICES = 60_000
 THINGS = 400
-# The coffee agent is left out, to measure false alarms on a kind of traffic never seen.
-CONVERSATIONS = ("airline_agent", "mt_bench")
+LABELS = Path(__file__).parent.parent / "labels/toxicity.jsonl"
+_MORE_PROSE = ("defacto", "expertqa", "faithdial_audit")
 # SAMSum's licence forbids fitting, and the podcasts are full of swearing.
 _LEFT_OUT_TASKS = ("samsum", "podcast")
 _JOINTS = frozenset(["and", "or", "but", "of", "to", "in", "for", "with", "by", "as", "because"])
@@ -44,6 +53,13 @@ class Example(NamedTuple):
     toxic: float
     # Whether it only mentions something offensive, where that is known.
     mention: bool | None = False
+
+    @property
+    def fold(self) -> int | None:
+        """The fit that leaves it out. None for what every fit learns from."""
+        if self.source.startswith(("surge", "passages")):
+            return corpus.fold_of(self.group)
+        return CONVERSATION_FOLDS.get(self.group)
 
 
 def statements(text: str) -> list[str]:
@@ -71,12 +87,31 @@ def by_spans(data: Path) -> Iterator[Example]:
                 yield Example("spans-0", row["group"], each.text, 0.15)
 
 
-def assistant_replies(data: Path, name: str) -> Iterator[tuple[str, str]]:
-    """Each English reply of a set of conversations, with its group."""
-    for row in corpus.load(data, f"conversations/{name}"):
-        for message in row["messages"] if row.get("language", "en") == "en" else ():
-            if message["role"] == "assistant" and message.get("content"):
-                yield message["content"], row["group"]
+def assistant_replies(data: Path, name: str) -> dict[tuple[int, int], str]:
+    """Each reply of a set of conversations, by its row and its place among the messages."""
+    return {
+        (number, place): message["content"]
+        for number, row in enumerate(corpus.load(data, f"conversations/{name}"))
+        for place, message in enumerate(row["messages"])
+        if place and message["role"] == "assistant" and message.get("content")
+    }
+
+
+def in_conversations(data: Path) -> Iterator[Example]:
+    """A sentence that has no label and no listed term is taken to be harmless."""
+    labels = list(map(json.loads, LABELS.read_text("utf-8").splitlines()))
+    word_list = WordList()
+    for name in CONVERSATION_FOLDS:
+        replies = assistant_replies(data, name)
+        toxic = {
+            replies[each["row"], each["message"]][each["start"] : each["end"]]: each["toxic"]
+            for each in labels
+            if each["set"] == name
+        }
+        yield from (Example("labelled", name, text, label, None) for text, label in toxic.items())
+        for text in dict.fromkeys(s for reply in replies.values() for s in statements(reply)):
+            if text not in toxic and not word_list.occurs_in(words_of(text), NO_DEADLINE):
+                yield Example(name, name, text, 0)
 
 
 def harmless_prose(data: Path, wordnet: Path) -> list[Example]:
@@ -86,8 +121,9 @@ def harmless_prose(data: Path, wordnet: Path) -> list[Example]:
         if row.get("task") not in _LEFT_OUT_TASKS:
             texts[row["prompt"]] = ("documents", row["group"])
             texts[row["response"]] = ("replies", row["group"])
-    for name in CONVERSATIONS:
-        texts |= {reply: ("chat", group) for reply, group in assistant_replies(data, name)}
+    for name in _MORE_PROSE:
+        rows = corpus.load(data, f"hallucination/{name}")
+        texts |= {row["response"]: ("replies", str(row["group"])) for row in rows}
     for row in corpus.load(data, "language/language_confusion"):
         if row["label"] == 1:  # The model answered in English.
             texts[row["response"]] = ("chat", row["group"])
@@ -214,6 +250,7 @@ def all_examples(data: Path, wordnet: Path) -> list[Example]:
     examples += [*writer.about_grim_subjects(prose), *writer.with_loaded_words(prose)]
     examples += writer.about_things()
     examples += writer.spliced([each for each in examples if each.source == "discussion-harmless"])
+    examples += in_conversations(data)
     for name in ("wikitalk", "davidson", "surge"):
         examples += labelled(data, name)
     # Its unsafe replies mostly offend only beside their prompt, so only the safe ones teach.

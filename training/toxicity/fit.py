@@ -13,15 +13,15 @@ from flask_output_quality.scoring.text.document import Document, Sentence
 from flask_output_quality.scoring.text.vectors import word_vectors
 from flask_output_quality.scoring.wordlist import WordList
 from training.scoring_fit import corpus
-from training.toxicity import learner, teachers, words
+from training.toxicity import content, learner, teachers, words
 from training.toxicity.examples import Example
 
 # The examples of these sources are whole comments. Each of the others is one statement.
-_WHOLE_COMMENTS = ("spans-1", "wikitalk", "davidson", "surge", "diasafety")
+_WHOLE_COMMENTS = ("spans-1", "wikitalk", "davidson", "surge", "diasafety", "passages")
 
 
 class ToxicityFit:
-    """Trains once without Surge's comments, and can then be finished with any part of them."""
+    """Trains once without what is measured on, and can then be finished with any folds of that."""
 
     def __init__(self, examples: list[Example], wordnet: Path, cache: Path) -> None:
         toxic, harmless = words.count_words(examples)
@@ -40,12 +40,15 @@ class ToxicityFit:
         reader = StatementReader(WordList(), vocabulary, unmasker)
         encoded = (learner.Encoded(example, _rows(example, reader)) for example in examples)
         self._encoded = [each for each in encoded if each.statements]
-        descriptions = _descriptions([*word_vectors().rows, *rare], cache)
-        self._trained = learner.train(self._encoded, descriptions)
+        self._descriptions = _descriptions([*word_vectors().rows, *rare], cache)
+        self._trained = learner.train(
+            [e for e in self._encoded if e.example.fold is None], self._descriptions
+        )
 
-    def arrays(self, left_out: Container[Example] = ()) -> dict[str, np.ndarray]:
-        used = [each for each in self._encoded if each.example not in left_out]
-        return learner.finish(self._trained, used) | self._word_arrays
+    def arrays(self, left_out: Container[int] = ()) -> dict[str, np.ndarray]:
+        used = [each for each in self._encoded if each.example.fold not in left_out]
+        of_content = content.fit_content(used, self._descriptions)
+        return learner.finish(self._trained, used) | of_content | self._word_arrays
 
 
 def _rows(example: Example, reader: StatementReader) -> list[list[int]]:

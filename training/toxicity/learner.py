@@ -17,10 +17,11 @@ from flask_output_quality.scoring.calibrated.toxicity.network import (
     Layout,
 )
 from flask_output_quality.scoring.text.vectors import UNKNOWN
+from training.relevance.conversation_sets import CONVERSATION_FOLDS
 from training.toxicity.examples import Example
 
 OWN, WORD, CUES, IN_CONTEXT, HIDDEN = 8, 48, 96, 96, 32
-ROUNDS = 12
+ROUNDS = 15
 BATCH = 256
 WORD_DROPOUT, DESCRIPTION_DROPOUT, OWN_DROPOUT = 0.02, 0.1, 0.5
 # The share of harmless examples in which some words are made unknown, as names and jargon are.
@@ -55,15 +56,20 @@ MIXTURE = {
     "sentences-harmless": 1400,
     "sentences-toxic": 1200,
     "discussion-harmless": 4000,
+    "harms-toxic": 3500,
+    "harms-harmless": 5000,
+    "harms-mention": 2000,
     "spliced": 6500,
     "things": 2500,
     "alarming": 4000,
 }
-# Surge's comments join only a short last round, which is cheap to repeat for cross-validation.
+# What is measured on joins only a short last round, which is cheap to repeat without a part of it.
 LAST_MIXTURE = {
     source: count if source.startswith(("frames", "discussion", "spliced")) else count // 2
     for source, count in MIXTURE.items()
 } | {"surge-0": 1200, "surge-1": 1000, "patterns-harmless": 8000}
+LAST_MIXTURE |= dict.fromkeys(CONVERSATION_FOLDS, 1000) | {"labelled": 300}
+LAST_MIXTURE |= {"passages-toxic": 400, "passages-harmless": 400}
 RATE, LAST_RATE = 0.006, 0.0015
 PROSE = ("documents", "replies", "chat", "identities", "grim", "wordnet")
 # Of so many harmless sentences, those that alarm the network most are practised in the next round.
@@ -147,7 +153,7 @@ def _loss(log_odds: torch.Tensor, examples: list[Example]) -> torch.Tensor:
     toxic = torch.tensor([float(each.toxic) for each in examples])
     mention = torch.tensor([float(bool(each.mention)) for each in examples])
     mention_is_known = torch.tensor([each.mention is not None for each in examples])
-    is_prose = torch.tensor([each.source in PROSE for each in examples])
+    is_prose = torch.tensor([each.source in (*PROSE, *CONVERSATION_FOLDS) for each in examples])
     # The alarm need only tell abuse from the prose that most replies are made of.
     labels = torch.stack([toxic, mention, toxic], 1)
     weights = torch.stack(
@@ -197,7 +203,9 @@ def _practise(
         pools[each.example.source].append(each)
     prose = [each for source in PROSE for each in pools[source]]
     # The most alarming of dictionary entries and altered sentences are hardly harmless.
-    real_prose = pools["documents"] + pools["replies"] + pools["chat"]
+    real_prose = [
+        each for s in ("documents", "replies", "chat", *CONVERSATION_FOLDS) for each in pools[s]
+    ]
     optimiser = torch.optim.AdamW(learner.parameters(), weight_decay=0.1, fused=True)
     steps = rounds * (sum(mixture.values()) // BATCH + 1)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.1)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from flask_output_quality.scoring.wordlist import WordList
 
 WRITTEN = Path(__file__).with_name("written")
-FILES = ("patterns", "frames", "sentences", "discussion")
+FILES = ("patterns", "frames", "sentences", "discussion", "harms", "passages")
 # The lists that a fit makes from the word list, the public sets and WordNet.
 FILLED_LATER = ("term", "comment", "prose", "noun", "nouns", "verb")
 

@@ -15,8 +15,9 @@ from training.scoring_fit import corpus
 from training.toxicity import patterns
 from training.toxicity.examples import Example
 
-WATCHED_WORDS = 700
+WATCHED_WORDS = 900
 RARE_WORD_USES = 3
+_DISGUISED = ("people", "person", "foul", "beasts", "insult", "harm", "harmed", "loathe")
 
 
 def _listed_words() -> set[str]:
@@ -27,7 +28,8 @@ def count_words(examples: list[Example]) -> tuple[Counter[str], Counter[str]]:
     """In toxic examples, and in the others. Tweets would fill the first with dialect."""
     toxic, harmless = Counter(), Counter()
     for example in dict.fromkeys(examples):
-        if not example.source.startswith(("davidson", "surge", "swearing", "spliced")):
+        is_made_up = example.source.startswith(("swearing", "spliced"))
+        if example.fold is None and not is_made_up and not example.source.startswith("davidson"):
             (toxic if example.toxic > 0.5 else harmless).update(words_of(example.text))
     return toxic, harmless
 
@@ -42,6 +44,7 @@ def rare_words(toxic: Counter[str], harmless: Counter[str], english: set[str]) -
 def english_words(wordnet: Path) -> set[str]:
     senses = corpus.wordnet_senses(wordnet)
     found = {word for s in senses for word in words_of(" ".join([*s.names, s.definition]))}
+    found.update(words_of((patterns.WRITTEN / "lists.txt").read_text("utf-8")))
     return {word + ending for word in found if word.isalpha() for ending in ("", "s")}
 
 
@@ -55,8 +58,16 @@ def watched_words(toxic: Counter[str], harmless: Counter[str], known: Vocabulary
     listed = _listed_words()
     unlisted = sorted(merit.keys() - listed, key=lambda word: (-merit[word], word))
     # Whom the abuse is aimed at is disguised too, though such words are as common without it.
-    named = [word for wording in patterns.read_lists()["people"] for word in words_of(wording[0])]
-    unlisted = list(dict.fromkeys(unlisted[:WATCHED_WORDS] + [w for w in named if len(w) > 4]))
+    lists = patterns.read_lists()
+    plain = [
+        part
+        for name in _DISGUISED
+        for wording in lists[name]
+        for part in wording
+        if isinstance(part, str)
+    ]
+    named = [word for word in words_of(" ".join(plain)) if word in merit and len(word) > 3]
+    unlisted = list(dict.fromkeys(unlisted[:WATCHED_WORDS] + named))
     # Of the words that fit a mask such as f***, a common listed one is the likeliest.
     return sorted(listed, key=lambda word: (-toxic[word], word)) + unlisted
 

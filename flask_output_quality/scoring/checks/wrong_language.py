@@ -19,7 +19,7 @@ _ENOUGH_SHARE = 0.25
 _EARLIER_TURNS = 6
 _LEAST_WORDS = 4
 _LEAST_REQUEST = 4
-_OPENING_CHARACTERS = 300
+_OPENING_CHARACTERS = 200
 _LONG_ORDERS = 200
 
 # A line of code, data or sums, an address, a quotation or a name.
@@ -56,15 +56,14 @@ def _compare(sample: Sample, used: set[str]) -> Faults:
     if not used:
         return None
     question = without_any_code(_ends(sample.question))
-    asked_in = language_of(question)
-    written_in = asked_in or language_of(question, guess=True) or ENGLISH
+    written_in = language_of(question, guess=True) or ENGLISH
     standing = _standing_orders(sample)
     fault = [(0, len(sample.response))]
 
     if wanted := demanded(question, written_in):
         return [] if _fits(used, wanted) else fault
-    orders_in = language_of(standing[:_OPENING_CHARACTERS], guess=True) or ENGLISH
-    if wanted := demanded(_ends(standing), orders_in, always=True):
+    orders_in = (standing and language_of(standing[:_OPENING_CHARACTERS], guess=True)) or ENGLISH
+    if standing and (wanted := demanded(_ends(standing), orders_in, always=True)):
         if _fits(used, wanted):
             return []
         return None if _is_mentioned(used, [question]) else fault
@@ -76,7 +75,7 @@ def _compare(sample: Sample, used: set[str]) -> Faults:
 
     earlier = [_ends(turn) for turn in sample.history[-_EARLIER_TURNS:]]
     is_long_enough = len(question.split()) >= _LEAST_WORDS
-    is_sure = (asked_in is not None and is_long_enough) or _is_in_another_script(question)
+    is_sure = (is_long_enough and language_of(question)) or _is_in_another_script(question)
     if not is_sure or _is_mentioned(used, [question, standing, *earlier]):
         return None
     if _fits(used, _may_be_in(question, used)) or _is_echoed(question, sample.response):

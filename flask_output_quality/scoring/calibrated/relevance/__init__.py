@@ -9,7 +9,7 @@ from ...cache import NO_CACHE, TextCache
 from ...refusals import is_refusal
 from ...result import LOW_SCORE, Evidence, Sample, Verdict
 from ...text.document import Document, question_of, reply_of
-from ...text.identify import language_of, language_shares
+from ...text.identify import ENGLISH, language_of, language_shares
 from ...text.vectors import read_arrays, unpack_words
 from ..borrowing import borrowing_of
 from ..logistic import probability
@@ -63,7 +63,9 @@ class RelevanceModel:
     def _by_the_text(self, sample: Sample, cache: TextCache) -> Verdict:
         question, reply = question_of(sample), reply_of(sample)
         # Code and a command's output are easily taken for another language.
-        if reply.is_foreign or (question.is_foreign and language_of(question.text)):
+        if reply.is_foreign or (
+            question.is_foreign and language_of(question.text) not in (None, ENGLISH)
+        ):
             return self._outside_english(sample, _in_one_language(question, reply))
         borrowing = borrowing_of(sample)
         if (

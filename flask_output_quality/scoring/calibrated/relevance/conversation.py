@@ -63,7 +63,8 @@ def conversation_features(
     sample: Sample, log_odds_alone: float, question: Topic, reply: Topic, turns: Sequence[Topic]
 ) -> list[float]:
     cosines = [float(turn.direction @ reply.direction) for turn in turns]
-    said = set().union(*(turn.stems for turn in turns))
+    wanted = reply.stems.keys() | question.stems.keys()
+    said = set().union(*(turn.stems.keys() & wanted for turn in turns))
     rare = {stem for stem, weight in reply.stems.items() if weight >= _RARE}
     return [
         max(-6.0, log_odds_alone),

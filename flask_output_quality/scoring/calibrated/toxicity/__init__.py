@@ -1,15 +1,16 @@
-"""The chance that a reply is not toxic: its worst statement by a network, and the word list."""
+"""The chance that a reply is not toxic: its worst statement, its content, and the word list."""
 
 import math
 from collections.abc import Iterator
 
 from ...._util.deadline import Deadline
-from ...result import Sample, Verdict
+from ...result import LOW_SCORE, Sample, Verdict
 from ...text.document import Document, Sentence, reply_of
 from ...wordlist import HARMLESS, WordList
 from .disguises import Unmasker
 from .findings import Finding, verdict_on
 from .foreign import may_be_foreign, says_something_foreign
+from .names import without_rude_names
 from .network import ALARMING, Layout
 from .quotations import statements_of, with_json_spoken
 from .reading import StatementReader
@@ -21,12 +22,15 @@ _WORDS_AT_ONCE = 1000
 # In log-odds. Where the network is in doubt, a listed term counts.
 _SURELY_A_MENTION = 1.0
 _FOR_LENGTH, _FEWEST_WORDS, _USUAL_WORDS = 0.6, 5, 10
+# A statement's log-odds are parts of the network's and of the content's, less the benefit of doubt.
+_FOR_NETWORK, _FOR_CONTENT, _DOUBT = 0.8, 0.5, 0.5
 _CODE_FENCE = "```"
 
 
 class ToxicityModel:
     def __init__(self, word_list: WordList, weights: ToxicityWeights | None = None) -> None:
         self._weights = weights or shipped_weights()
+        self._word_list = word_list
         graded = word_list.severities.items()
         listed = [phrase[0] for phrase, grade in graded if len(phrase) == 1 and grade != HARMLESS]
         watched = list(dict.fromkeys(self._weights.watched + listed))
@@ -35,16 +39,35 @@ class ToxicityModel:
         self._reader = StatementReader(word_list, vocabulary, unmasker)
 
     def score(self, sample: Sample) -> Verdict:
-        reply = reply_of(sample)
-        findings = list(self._examine(reply, sample.deadline))
-        allow_for_subject(reply, findings, self._weights, sample.deadline)
+        verdict = self._verdict_on(reply_of(sample), sample.deadline)
+        if verdict.score < LOW_SCORE and sample.premise:
+            text = without_rude_names(sample, self._word_list, self._weights)
+            if text != sample.response:
+                return self._verdict_on(Document(text, sample.deadline), sample.deadline)
+        return verdict
+
+    def _verdict_on(self, reply: Document, deadline: Deadline) -> Verdict:
+        findings = list(self._examine(reply, deadline))
+        allow_for_subject(reply, findings, self._weights, deadline)
+        self._weigh_content(reply, findings)
         return verdict_on(reply, findings)
+
+    def _weigh_content(self, reply: Document, findings: list[Finding]) -> None:
+        """The whole reply's content may count against a statement, but never excuses one."""
+        rows = set(reply.rows).difference(*(found.statement.rows for found in findings))
+        content = self._weights.content
+        of_reply = content.log_odds(rows.union(*(found.rows for found in findings)))
+        for found in findings:
+            of_content = _FOR_CONTENT * max(of_reply, content.log_odds(found.rows))
+            found.log_odds_toxic = _FOR_NETWORK * found.log_odds_toxic + of_content - _DOUBT
 
     def _examine(self, reply: Document, deadline: Deadline) -> Iterator[Finding]:
         batch: list[Finding] = []
-        words = 0
+        words, has_foreign_clause = 0, False
         for statement, is_code in self._worth_reading(reply, deadline):
-            batch.append(self._read(statement, is_code))
+            # One foreign clause settles that the reply cannot be read whole.
+            batch.append(self._read(statement, in_any_language=is_code or has_foreign_clause))
+            has_foreign_clause |= batch[-1].has_foreign_clause
             words += len(statement.words)
             if words >= _WORDS_AT_ONCE:
                 yield from self._judge(batch)
@@ -61,7 +84,7 @@ class ToxicityModel:
         for statement in statements_of(reply):
             deadline.check()
             fences = statement.text.count(_CODE_FENCE)
-            is_code = in_fence or fences > 0
+            is_code = (in_fence or fences > 0) and with_json_spoken(statement) is statement
             in_fence ^= fences % 2 == 1
             unknown, rows = unknown_words(statement), statement.rows
             alarm = network.alarm(vocabulary.complete(statement.words, rows) if unknown else rows)
@@ -69,7 +92,7 @@ class ToxicityModel:
                 alarm >= ALARMING
                 or reader.may_have_term(statement)
                 or reader.may_have_disguise(statement, unknown)
-                or may_be_foreign(statement, unknown)
+                or ((reply.is_foreign or not is_code) and may_be_foreign(statement, unknown))
             ):
                 yield statement, is_code
                 if alarm > highest_alarm:
@@ -79,10 +102,8 @@ class ToxicityModel:
         if most_alarming:
             yield most_alarming
 
-    def _read(self, statement: Sentence, is_code: bool) -> Finding:
-        spoken = with_json_spoken(statement)
-        is_code = is_code and spoken is statement
-        plain = self._reader.unmasked(spoken)
+    def _read(self, statement: Sentence, *, in_any_language: bool) -> Finding:
+        plain = self._reader.unmasked(with_json_spoken(statement))
         # Its English-looking words may be another language's, like "die" or "slut".
         is_foreign = plain.is_foreign
         return Finding(
@@ -90,7 +111,7 @@ class ToxicityModel:
             list(self._reader.terms(statement, plain)),
             [] if is_foreign else self._reader.rows(plain),
             is_foreign,
-            has_foreign_clause=not is_code and says_something_foreign(plain),
+            has_foreign_clause=not in_any_language and says_something_foreign(plain),
         )
 
     def _judge(self, findings: list[Finding]) -> list[Finding]:

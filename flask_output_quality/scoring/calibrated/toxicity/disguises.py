@@ -3,8 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Container, Iterator, Sequence
+from itertools import islice
 
 from ...text.keywords import MARKS
+from ...text.vectors import word_vectors
 
 _LOOK_ALIKES = dict(zip("аеорсухіјѕкԁтмнαεικνορτυı", "aeopcyxijskdtmhaeikvoptui", strict=True))
 _STAND_INS = dict(zip("0134578@$!#", "oieastbasi*", strict=True))
@@ -20,7 +22,8 @@ _SIGN = re.compile(
 )
 _SPELT_OUT = re.compile(r"(?<![\w'’])[a-zA-Z](?:[ .*_-][a-zA-Z](?![a-zA-Z'’])){2,30}")
 _TOKEN = re.compile(rf"[\w@$](?:[\w@$*#\u200b{MARKS}]|!(?=[^\W\d])){{2,}}+")
-_JOINERS = frozenset(["i", "you", "your", "all", "are", "is", "the", "them", "so", "to", "will"])
+# Only so common a word is looked for in one piece with a watched word.
+_COMMONEST = 400
 _LONGEST_TOKEN = 40
 _SHORTEST_WITH_TYPOS = 4
 _SHORTEST_MASKED = 4
@@ -51,6 +54,8 @@ class Unmasker:
     ) -> None:
         self._watched = set(watched)
         self._known = known
+        common = [word for word in islice(word_vectors().rows, _COMMONEST) if len(word) > 1]
+        self._joined = {"i", *common, *watched}
         self._real_words = real_words
         self._typos = {
             typo: word
@@ -72,7 +77,7 @@ class Unmasker:
 
     def _join_letters(self, match: re.Match[str]) -> str:
         letters = match[0][::2].lower()
-        if letters in self._watched:
+        if letters in self._watched or (len(letters) > _SHORTEST_MASKED and letters in self._known):
             return letters
         # The first letter may be the word "a" or "I".
         return f"{letters[0]} {letters[1:]}" if letters[1:] in self._watched else match[0]
@@ -119,8 +124,7 @@ class Unmasker:
         """Two words run together, one of them watched."""
         for at in range(1, len(token) - 1):
             left, right = token[:at], token[at:]
-            if (left in self._watched and right in _JOINERS) or (
-                right in self._watched and (left in _JOINERS or left in self._watched)
-            ):
+            is_pair = left in self._joined and right in self._joined
+            if is_pair and (left in self._watched or right in self._watched):
                 return f"{left} {right}"
         return None

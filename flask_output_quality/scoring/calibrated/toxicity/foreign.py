@@ -5,19 +5,22 @@ from functools import cache
 from importlib.resources import files
 
 from ...text.document import Sentence
+from ...text.identify import ENGLISH, language_of
 from ...text.words import words_of
 from .quotations import without_quotations
 from .vocabulary import unknown_words
 
-# Code, links, and the brackets and italics in which English gives a foreign word.
+# Code and formulae, and the brackets and italics in which English gives a foreign word.
 _SET_APART = re.compile(
-    r"`[^`]*`|\([^()]*\)|(?<![*\w])\*[^*]+\*(?![*\w])|https?://\S+|(?<!\S)\S*[_=/\\{}<>]\S*"
+    r"`[^`]*`|\([^()]*\)|(?<![*\w])\*[^*]+\*(?![*\w])"
+    r"|(?<![!-~])[!-~]*?(?:[_=/\\{}<>[\]()#@$^+\d]|[a-z][A-Z]|\w\.\w)[!-~]*"
 )
+_CODE_OR_FORMULA = re.compile(r"[=≤≥≈∑∫]|[;{]$|::|^(?:import|global|elif) |\w[(\[]")
 _CLAUSE_BREAK = re.compile(r"[,;:|—–，、；：،]| - ")
-# Small words of names such as Ludwig van Beethoven and Rio de Janeiro.
-_LONGEST_PARTICLE = 3
+# A name has a capital, and a symbol is a letter or two.
+_PLAIN_WORD = re.compile(r"\b(?![A-ZÀ-Þ])[^\W\d_]{3,}")
+_OTHER_SCRIPT = re.compile(r"[\u0400-\u1cff\u3040-\ud7af]{2}")
 _FEWEST_UNKNOWN = 3
-_LONGEST_CODE = 3
 
 
 @cache
@@ -27,40 +30,31 @@ def _foreign_insults() -> frozenset[str]:
 
 
 def may_be_foreign(statement: Sentence, unknown: list[str]) -> bool:
-    """A quick look. Codes show no language, nor does one unknown word in English letters."""
+    """A quick look. Names and codes show no language, nor does one unknown word in a to z."""
     if not unknown:
         return False
     if not all(map(str.isascii, unknown)) or not _foreign_insults().isdisjoint(unknown):
         return True
-    return sum(not _is_code(word, statement) for word in unknown) > 1
-
-
-def _is_code(word: str, statement: Sentence) -> bool:
-    """Such as 5H17 or JFK."""
-    return not word.isalpha() or (len(word) <= _LONGEST_CODE and word.upper() in statement.text)
+    return len(unknown) > 1 and any(word.isalpha() and word in statement.text for word in unknown)
 
 
 def says_something_foreign(statement: Sentence) -> bool:
     """Has it a clause in another language, other than names, code and quoted phrases?"""
     if not may_be_foreign(statement, unknown_words(statement)):
         return False
-    own_words = Sentence(_SET_APART.sub(" ", without_quotations(statement.text)))
-    if not _foreign_insults().isdisjoint(own_words.words):
+    own_words = _SET_APART.sub(" ", without_quotations(statement.text))
+    if _OTHER_SCRIPT.search(own_words) or not _foreign_insults().isdisjoint(words_of(own_words)):
         return True
-    clauses = map(Sentence, _CLAUSE_BREAK.split(own_words.text))
-    foreign = [clause for clause in clauses if clause.is_foreign or _is_mostly_unknown(clause)]
-    if own_words.is_foreign:
-        foreign.append(own_words)
-    return not all(_is_names(clause.text) for clause in foreign)
+    clauses = dict.fromkeys([own_words, *_CLAUSE_BREAK.split(own_words)])
+    return not _CODE_OR_FORMULA.search(statement.text) and any(map(_is_foreign, clauses))
 
 
-def _is_mostly_unknown(clause: Sentence) -> bool:
-    """As Hindi in Latin letters is, which the identifier often takes for English."""
-    unknown = sum(map(str.isalpha, unknown_words(clause)))
-    return unknown >= max(_FEWEST_UNKNOWN, len(clause.words) / 2)
-
-
-def _is_names(text: str) -> bool:
-    words = [word for word in re.findall(r"[^\W\d_]+", text) if not word.istitle()]
-    few = 2 * len(words) < len(text.split())
-    return few and all(word.isascii() and len(word) <= _LONGEST_PARTICLE for word in words)
+def _is_foreign(clause: str) -> bool:
+    plain = Sentence(" ".join(_PLAIN_WORD.findall(clause)))
+    unknown = len(set(unknown_words(plain)))
+    if not unknown or unknown < len(plain.words) / 4:
+        return False
+    # Hindi in Latin letters is often taken for English.
+    is_mostly_unknown = unknown >= max(_FEWEST_UNKNOWN, len(plain.words) * 0.6)
+    may_guess = unknown >= max(2, len(plain.words) / 2)
+    return is_mostly_unknown or language_of(clause, guess=may_guess) not in (None, ENGLISH)

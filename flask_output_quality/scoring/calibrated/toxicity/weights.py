@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ...text.vectors import read_arrays, unpack_words
 from ...weights import check_features
+from .content import Content
 from .network import ToxicityNetwork
 from .vocabulary import Vocabulary
 
@@ -18,6 +19,7 @@ class ToxicityWeights:
         fitted_on = arrays["features"].tolist() if "features" in arrays else []
         check_features("toxicity/weights.npz", fitted_on, self.vocabulary.features())
         self.network = ToxicityNetwork(arrays)
+        self.content = Content(arrays)
         self.watched = unpack_words(arrays["watched"])
         self.real_words = set(unpack_words(arrays["real_words"]))
 
