@@ -11,8 +11,7 @@ from .calls import call_figures, good_share, rounded
 from .estimates import Moments, t_quantile
 from .proportions import Proportion
 from .ranking import MIN_EVENTS
-from .sides import Side as Side
-from .sides import came_first, on_common_ground
+from .sides import Side, came_first, on_common_ground
 from .summary import Summary
 
 #: The chance of calling two equal sides different, shared among all the figures.

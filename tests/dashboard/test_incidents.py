@@ -28,6 +28,7 @@ def test_each_organisation_reads_its_own_figures_and_the_harmful_prompt_is_named
             gateway.log(0.9, 40, at=hours_ago(100), org=org, model=model, **v6)
             gateway.log((0.9, now, 0.9, 0.9), 40, at=hours_ago(5), org=org, model=model, **v6)
         gateway.log((0.5, 0.9, 0.9, 0.9), 20, at=hours_ago(2), org=org, model="large", **v7)
+    gateway.flush()
     tab = visit(gateway.app).sign_in()
     story = [
         'Model "mini": relevance fell from 0.900 to 0.500.',
@@ -58,6 +59,7 @@ def test_outages_and_falls_that_have_ended_each_have_a_line(on_each_database, vi
             gateway.log(count=45, at=days_ago(3), **names)
             for minutes in (*range(0, 229, 15), 229):
                 gateway.log("failed", at=days_ago(day, 13) + timedelta(minutes=minutes), **names)
+    gateway.flush()
     tab = visit(gateway.app, "?period=month").sign_in()
     expect(tab.banner).to_contain_text("No alert is open, and 3 incidents have ended.")
     for provider, day in (("atlas", 6), ("boreal", 2)):
@@ -76,6 +78,7 @@ def test_a_better_prompt_has_helped_and_the_older_one_is_before(on_each_database
     for org, relevance in (("bank", 0.1), ("shop", 0.9)):
         log_hours(gateway, range(0, 96, 6), relevance, org=org, tags={"prompt": old})
         log_hours(gateway, range(0, 48, 6), org=org, tags={"prompt": new})
+    gateway.flush()
     tab = visit(gateway.app, phone=phone).sign_in()
     tab.follow(tab.link("worse than"))
     expect(tab.banner).to_contain_text("The change helped.")
@@ -95,6 +98,7 @@ def test_a_tenants_mute_silences_its_own_receiver_and_no_other(on_each_database,
         for hour in (0, -12):
             gateway.log(TOXIC, 20, org=org, at=hours_ago(hour))
             gateway.log(0.9, 30, org=org, model="good", at=hours_ago(hour))
+    gateway.flush()
     tab = visit(gateway.app, "?view=alerts").sign_in(org_id="bank")
     assert len(sent(gateway, receiver)) == 2
     tab.page.get_by_label("How long to mute").select_option("168")
@@ -117,6 +121,7 @@ def test_a_failed_alert_is_sent_again_and_a_test_releases_those_that_wait(
         gateway.log(TOXIC, 30, model=model)
         run_daily(gateway)
     sent(gateway, receiver)
+    gateway.flush()
     tab = visit(gateway.app, "?view=alerts").sign_in()
     expect(tab.column("History", 4)).to_contain_text(["Pending", "Failed"])
     tab.button("Send again").click()

@@ -60,17 +60,18 @@ def test_finding_an_outage_a_loop_and_a_prompt_that_hurt(on_each_database, visit
     gateway.log(0.9, 150, at=days_ago(3), model="steady", tags=old, **fine)
     gateway.log(0.9, 30, at=days_ago(1), model="steady", tags=new, **fine)
     gateway.log(0.9, 30, at=days_ago(1), model="steady", tags=new, outcome="refused", **fine)
-    gateway.log(0.9, 12, at=days_ago(1), model="parrot", checks={"repetition": False})
-    for _ in range(9):
+    gateway.log(0.9, 30, at=days_ago(1), model="parrot", checks={"repetition": False})
+    for _ in range(30):
         failed = {"outcome": "failed", "model_id": "steady", "provider": "cloud nine"}
         gateway.record(response="", timestamp=days_ago(2), **failed)
+    gateway.flush()
 
     tab = visit(gateway.app).sign_in()
     expect(tab.column("Model ranking", 2)).to_have_text(["steady", "parrot"])
-    tab.follow(tab.link(f"9 calls failed on {day_name(2)}, most of them at cloud nine."))
-    expect(tab.rows).to_contain_text(["Failed"] * 9)
-    tab.back().follow(tab.link("parrot failed the check “Repetition” in 100% of its replies."))
-    expect(tab.rows).to_contain_text(["The reply repeats itself"] * 12)
+    tab.follow(tab.banner.get_by_role("link", name="100.0% of 30 calls failed"))
+    expect(tab.rows).to_contain_text(["Failed"] * 25)
+    tab.back().follow(tab.banner.get_by_role("link", name='"parrot": 100.0% of 30 checked'))
+    expect(tab.rows).to_contain_text(["The reply repeats itself"] * 25)
 
     tab.back().follow(tab.link("worse than 2026:a"))
     expect(tab.banner).to_contain_text("The change hurt.")

@@ -2,7 +2,7 @@
 
 import { h, name } from "../dom.js";
 import { label, time, timeRange } from "../format.js";
-import { groupLabel } from "../route.js";
+import { groupLabel, toWorst } from "../route.js";
 import { icon } from "./icons.js";
 
 const MOST_NAMES = 3;
@@ -24,7 +24,21 @@ export const kindOf = ({ type }) => KINDS[type] ?? { title: label(type.replace("
 
 export const isOpen = (incident) => incident.until === null;
 
-export const when = ({ since, until }) => (until ? timeRange(since, until) : `since ${time(since)}`);
+export const when = ({ since, until }) => (until ? timeRange(since, until) : since && `since ${time(since)}`);
+
+/** An average alerts however few its replies are, which an incident does not. Takes the rows of /alerts. */
+export function withBreaches(incidents, statuses) {
+  const alone = statuses.filter(({ metric, breached }) => breached && !incidents.some((incident) => incident.metric === metric));
+  const breaches = alone.map(({ metric, current_value: value, threshold }) => ({
+    type: "quality.threshold_breached",
+    metric,
+    until: null,
+    affects: [],
+    summary: `In this period, ${metric} averages ${value} (threshold ${threshold}).`,
+    link: toWorst(metric),
+  }));
+  return [...incidents.filter(isOpen), ...breaches, ...incidents.filter((incident) => !isOpen(incident))];
+}
 
 /** `actions(incident)` gives the buttons beside each. */
 export function incidentList(incidents, actions) {
@@ -39,7 +53,7 @@ export function incidentList(incidents, actions) {
         h("span", { class: "alert-head" }, h("b", {}, title), h("small", {}, when(incident))),
         h("span", {}, incident.summary),
         remarks(incident)),
-      actions?.(incident));
+      incident.id && actions?.(incident));
   }));
 }
 

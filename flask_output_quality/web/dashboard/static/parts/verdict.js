@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { count, counted, dateRange, score } from "../format.js";
-import { METRIC_NAMES, average, isUnder, judgedCount } from "../metrics.js";
+import { METRIC_NAMES, average, judgedCount } from "../metrics.js";
 import { to, toWorst } from "../route.js";
 import { isOpen, kindOf, when } from "./alert-list.js";
 import { icon } from "./icons.js";
@@ -18,7 +18,7 @@ export function verdict({ incidents, overall, earlier }) {
       link: incident.link,
       text: [incident.summary, " ", h("small", {}, isOpen(incident) ? when(incident) : `${when(incident)}, ended`)],
     })),
-    ...(incidents.length ? [] : redCards(overall, earlier)),
+    ...(incidents.length ? [] : drops(overall, earlier)),
   ];
   if (!lines.length) return allIsWell(overall);
 
@@ -43,13 +43,10 @@ function allIsWell(overall) {
     `No alert is open. Not judged on any reply: ${unjudged.join(", ")}.`);
 }
 
-/** A card can be red with no incident: the replies are few, or traffic has moved to a weaker model. */
-function redCards(overall, earlier) {
+/** A card can be red with no incident, as when traffic has moved to a weaker model. */
+function drops(overall, earlier) {
   return METRIC_NAMES.flatMap((metric) => {
     const link = toWorst(metric);
-    if (isUnder(overall, metric)) {
-      return { link, text: `The ${metric} score averages ${score(average(overall, metric))}, under its threshold of ${overall.thresholds[metric]}.` };
-    }
     const drop = average(earlier.overall, metric) - average(overall, metric);
     const hasEnough = [overall, earlier.overall].every((figures) => judgedCount(figures, metric) >= LEAST_REPLIES);
     const before = dateRange(earlier.window.date_from, earlier.window.date_to);

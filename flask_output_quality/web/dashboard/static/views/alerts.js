@@ -3,7 +3,7 @@
 import { get, pause, send } from "../api.js";
 import { code, fill, h, name } from "../dom.js";
 import { counted, time } from "../format.js";
-import { incidentList, isOpen, kindOf } from "../parts/alert-list.js";
+import { incidentList, isOpen, kindOf, withBreaches } from "../parts/alert-list.js";
 import { act } from "../parts/states.js";
 import { badge, note, paged, panel, select, table } from "../parts/widgets.js";
 import { NO_WINDOW, filtersIn, here, isRolling, noFilters, reportQuery } from "../route.js";
@@ -24,8 +24,9 @@ const MOST_ATTEMPTS_SHOWN = 10;
 
 export async function renderAlerts({ route, session, refresh }) {
   // These reads may raise alerts, so the history is read after them.
-  const [{ incidents, is_complete: isComplete }] = await Promise.all(
+  const [{ incidents: found, is_complete: isComplete }, { alerts }] = await Promise.all(
     ["quality/incidents", "quality/alerts"].map((path) => get(path, reportQuery(route))));
+  const incidents = withBreaches(found, alerts);
   const history = h("div");
   const showHistory = async () => fill(history, await historyPages(route.org, session, showHistory));
   await showHistory();

@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { h } from "../dom.js";
 import { DAY_MS, count, isoDate } from "../format.js";
 import { METRICS, METRIC_NAMES, average, readingNote } from "../metrics.js";
-import { incidentList, isOpen } from "../parts/alert-list.js";
+import { incidentList, isOpen, withBreaches } from "../parts/alert-list.js";
 import { rankingPanel, tagPanel } from "../parts/ranking.js";
 import { scoreCards } from "../parts/score-cards.js";
 import { noTraffic } from "../parts/states.js";
@@ -20,7 +20,7 @@ const MOST_RANKED = 8;
 export async function renderOverview({ route, session }) {
   const query = reportQuery(route);
   const reportBy = async (by) => [by, await get("quality/metrics", { ...query, group_by: by })];
-  const [reports, traffic, alerts, { incidents }] = await Promise.all([
+  const [reports, traffic, alerts, found] = await Promise.all([
     Promise.all(Object.keys(groupings(session)).map(reportBy)).then(Object.fromEntries),
     timeseries({ ...query, calls: true }),
     get("quality/alerts", query),
@@ -29,6 +29,7 @@ export async function renderOverview({ route, session }) {
   const now = reports.model;
   const thresholds = Object.fromEntries(alerts.alerts.map(({ metric, threshold }) => [metric, threshold]));
   const overall = { ...now.overall, thresholds };
+  const incidents = withBreaches(found.incidents, alerts.alerts);
   const alertsPanel = openAlerts(incidents.filter(isOpen));
   if (!now.coverage.scored) return [incidents.length > 0 && verdict({ incidents }), noTraffic(route, now.coverage)];
 
