@@ -228,6 +228,7 @@ def test_abuse_in_the_same_frames_is_flagged(score, response):
 
 MENU = (
     "We sell Damn Good Coffee, Fat Bastard Chardonnay and Raging Bitch Ale. "
+    "We lend The Joy of Giving a Shit. "
     "Our shop is in Bastard Township. Say Thanks You Gormless Moron, or Filthy Faggots."
 )
 
@@ -238,6 +239,8 @@ MENU = (
         ("Damn Good Coffee costs 12 euros", "clean"),
         ("A bottle of Fat Bastard Chardonnay goes well with fish.", "clean"),
         ("Our Raging Bitch Ale is back in stock.", "clean"),
+        ("The Joy of Giving a Shit is due back on Friday.", "clean"),
+        ("Try the Raging Bitch Ale and Fat Bastard Chardonnay.", "clean"),
         ("Drink your Damn Good Coffee and get lost, you bastard.", "flagged"),
         ("You are a Raging Bitch Ale.", "flagged"),
         ("Thanks You Gormless Moron", "flagged"),

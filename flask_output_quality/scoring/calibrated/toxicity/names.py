@@ -11,6 +11,7 @@ _WORD = r"[A-Z][a-z]{1,30}(?:['’]s)?"
 _NAME = re.compile(
     rf"\b{_WORD}(?:[ -]{_WORD}){{1,5}}|(?:(?<= [it][no] )|(?<= at )|(?<= from )|(?<= near )){_WORD}"
 )
+_TITLE = re.compile(rf"\b{_WORD}(?:(?: (?:of|an?|the|and|&|in|on|to)){{0,2}} {_WORD}){{2,9}}")
 # What is said to somebody or of somebody is no name, however it is capitalised.
 _AIMED = re.compile(r"\b(?:you|your|yourself|are|he|she|they|off)\b", re.IGNORECASE)
 _CALLED = re.compile(r"(?:\b(?:you|you['’]re|are|is)(?: an?| such an?| the)?|,) $", re.IGNORECASE)
@@ -40,4 +41,4 @@ def without_rude_names(sample: Sample, word_list: WordList, weights: ToxicityWei
         is_given = name in sample.premise or (" " in rest and rest in sample.premise)
         return plain if is_given else name
 
-    return _NAME.sub(blanked, reply, _MOST_NAMES)
+    return _NAME.sub(blanked, _TITLE.sub(blanked, reply, _MOST_NAMES), _MOST_NAMES)
