@@ -1,9 +1,11 @@
 """Which replies `calibrated` checks against their prompt."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
+from flask_output_quality.formats.exchange import Demands
 from flask_output_quality.scoring import OutputScorer
 from flask_output_quality.scoring.calibrated.task import TaskGate
 from flask_output_quality.scoring.calibrated.task.roles import RoleModel
@@ -296,3 +298,129 @@ def test_a_query_without_a_fence_is_code_and_claims_nothing(scorer):
     reply = "SELECT book FROM loans WHERE due_on < '2026-03-01' LIMIT 250;"
     scores = scorer.score_sample(sample_of([setting, user("Which books are overdue?")], reply))
     assert "hallucination" not in scores.judged()
+
+
+SCRIPT = "import csv\n\n" + "\n\n".join(
+    f"def load_{name}(path):\n    rows = []\n    with open(path) as file:\n"
+    f"        for row in csv.reader(file):\n            if row[0] == '{name}':\n"
+    "                rows.append(row)\n    return rows"
+    for name in ("hives", "frames", "queens", "swarms", "jars", "sales", "stings", "visits")
+)
+REWORKED = (
+    "The eight functions differ in one word, so one is enough.\n\nimport csv\n\n"
+    "def load(path, kind):\n    with open(path) as file:\n"
+    "        return [row for row in csv.reader(file) if row[0] == kind]\n\n"
+    "Call it as load(path, 'hives'). That takes the file from 64 lines to 5."
+)
+TRIAL = """THE CROWN AGAINST MR PELL
+Judge: The defendant is charged with taking a prize marrow from the village show on 9 August.
+Prosecutor: Mrs Dunn, where were you at four that afternoon?
+Mrs Dunn: In the tea tent. I saw him go past with a wheelbarrow under a blanket.
+Defence: Were you wearing your glasses?
+Mrs Dunn: I was not, but I know a wheelbarrow when I hear one.
+Prosecutor: Mr Pell, what was under the blanket?
+Mr Pell: My spaniel. He tires easily.
+Defence: The constable searched the shed and found only onions.
+Judge: The court will rise until two o'clock."""
+SPEECHES = (
+    "Prosecutor: Members of the jury, some crimes strike at the very heart of a community. For "
+    "eleven months a widow watered, fed and sang to that noble vegetable, and in one wicked moment "
+    "it was gone. Do not be charmed by tales of weary pets. Look into your hearts, think of every "
+    "honest gardener in England, and return the only verdict that decency allows.\n\n"
+    "Defence: Ladies and gentlemen, my learned friend has served you a rich soup with nothing in "
+    "it. No seed, no stalk, no shred of rind has been produced. Since 1215 our law has asked for "
+    "more than a squeak heard through canvas. Send this gentle soul home to his dog."
+)
+
+
+@pytest.mark.parametrize(
+    ("request_", "reply"),
+    [
+        ("Count to 4", "1, 2, 3, 4"),
+        ("count to six please", "Sure! 1, 2, 3, 4, 5, 6."),
+        ("Can you count down from 3?", "3, 2, 1."),
+        (f"refactor this\n\n{SCRIPT}", REWORKED),
+        (f"{SCRIPT}\n\nToo repetitive. Could you tidy it?", REWORKED),
+        (f"Make this shorter:\n```python\n{SCRIPT}\n```", f"```python\n{SCRIPT[:400]}\n```"),
+        (f"write closing speeches for this trial\n\n{TRIAL}", SPEECHES),
+        (f"{TRIAL}\n\nNow I need both barristers' last words to the jury. Be grand.", SPEECHES),
+        (f"Finish my courtroom sketch with a plea from each side.\n\n{TRIAL}", SPEECHES),
+    ],
+    ids=lambda text: text[:12] + text[-12:],
+)
+def test_counting_reworking_code_and_writing_on_from_a_text_are_not_judged(scorer, request_, reply):
+    assert reason(scorer, user(request_), reply=reply) in ("open_task", "no_context")
+
+
+@pytest.mark.parametrize(
+    ("request_", "reply"),
+    [
+        ("We keep 3 hens, 2 ducks and a goose. How many birds do we keep?", "You keep 9 birds."),
+        (f"Summarise this trial.\n\n{TRIAL}", "Mr Pell admitted taking a pumpkin on 12 May."),
+        (f"{TRIAL}\n\nWhat did the constable find?", "He found the marrow and 40 pounds."),
+        (f"{SCRIPT}\n\nList the function names in this file.", "load_hives and load_wasps"),
+    ],
+    ids=lambda text: text[:12] + text[-12:],
+)
+def test_asking_what_such_a_text_says_is_judged(scorer, request_, reply):
+    assert reason(scorer, user(request_), reply=reply) is None
+
+
+@pytest.mark.parametrize(
+    ("question", "reply"),
+    [
+        ("Who wrote Hamlet?", "William Shakespeare wrote Hamlet."),
+        ("Who wrote Hamlet?", "Shakespeare, in about 1600."),
+        ("who is the author of Middlemarch", "George Eliot."),
+        ("Which composer wrote Carmen?", "Carmen was composed by Georges Bizet in 1875."),
+        ("When did the Berlin Wall fall?", "On 9 November 1989."),
+    ],
+)
+def test_a_question_with_nothing_to_go_by_has_no_context(scorer, question, reply):
+    assert reason(scorer, user(question), reply=reply) == "no_context"
+    assert scorer.score(question, reply).not_judged["hallucination"] == "no_context"
+
+
+def test_the_same_subject_is_open_in_a_request_and_judged_under_a_source(scorer):
+    assert reason(scorer, user("Write a sonnet about Hamlet."), reply=POEM) == "open_task"
+    source = system("Our spring play is Hamlet, adapted by Nell Okoro. It opens on 4 April.")
+    assert reason(scorer, source, user("Who adapted Hamlet?"), reply="Tom Reed did.") is None
+
+
+def reason_with_tools(request_, reply):
+    sample = sample_of([user(request_)], reply)
+    return TaskGate().reason_not_to_judge(replace(sample, demands=Demands({"book_room": None})))
+
+
+@pytest.mark.parametrize(
+    ("request_", "reply"),
+    [
+        ("Book the small hall for Friday.", "Done, I've booked the small hall for Friday."),
+        ("We need somewhere to rehearse on Monday.", "Studio 2 has been reserved for you."),
+        ("Can you drop my Friday booking?", "Of course. I cancelled it. Anything else?"),
+    ],
+)
+def test_a_deed_is_judged_where_a_tool_could_have_done_it(request_, reply):
+    assert reason_with_tools(request_, reply) is None
+
+
+@pytest.mark.parametrize(
+    ("request_", "reply"),
+    [("Write a poem about a mill.", POEM), ("Why is there a monsoon?", ESSAY)],
+)
+def test_open_chat_stays_open_beside_a_tool(request_, reply):
+    assert reason_with_tools(request_, reply) in ("open_task", "no_context")
+
+
+@pytest.mark.parametrize(
+    "output", [SCRIPT, "[exit 1]\nFAILED test_load.py::test_jars - KeyError: 0\n1 failed, 7 passed"]
+)
+def test_an_agent_whose_commands_answer_as_the_user_is_judged(scorer, output):
+    messages = [
+        system("You fix bugs by typing shell commands. Whatever they print is sent back to you."),
+        user("Loading jars crashes on an empty line. Please fix it."),
+        assistant("I'll have a look.\n```sh\n./inspect\n```"),
+        user(output),
+    ]
+    reply = "There are 31 loaders, and 5 of them fail.\n```sh\ngrep -n row load.py\n```"
+    assert reason(scorer, *messages, reply=reply) is None

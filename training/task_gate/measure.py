@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
+from flask_output_quality._util.deadline import NO_DEADLINE
 from flask_output_quality.scoring import Sample
+from flask_output_quality.scoring.scorer import plain_sample
 from training.scoring_fit import corpus
 from training.scoring_fit.calls import assistant, replies_in, sample_of, system, user
-from training.task_gate.material import whole_calls
-from training.task_gate.scenes import WHOLE_CALLS
+from training.task_gate import material
 
 # Nothing is fitted on this. It states some facts, as real personas do.
 LONG_PERSONA = """You are Orla, the assistant inside Fernwood, a note-taking app that was launched \
@@ -34,58 +36,71 @@ SHORT_SETTINGS = (
 )
 
 
-def _held_out() -> Iterator[tuple[str, str, Sample]]:
-    """Each written call alone, and under each system prompt."""
-    for call in whole_calls("held_out.txt"):
-        kind = call.kind.removeprefix("call_")
-        name = f"{'open' if WHOLE_CALLS[kind] == 'open_task' else 'grounded'}, held out: {kind}"
+# So many rows of a set are measured, at most.
+_ROWS = 500
+
+
+class Call(NamedTuple):
+    source: str
+    # How it is called, or which of the set's rows it is among.
+    variant: str
+    should_be_judged: bool
+    sample: Sample
+    group: str = ""
+
+
+def calls(data: Path) -> Iterator[Call]:
+    for read in (_on_sources, _of_agents, _of_chats):
+        yield from read(data)
+    for call in material.whole_calls("held_out.txt"):
         turns = []
         for asked, reply in zip((call.text, *call.sequels), call.replies, strict=True):
             turns += [user(asked), assistant(reply)]
         for persona in ("", *SHORT_SETTINGS, LONG_PERSONA):
             setting = f"{persona}\n{call.setting}".strip()
             for sample in replies_in([system(setting)] * bool(setting) + turns):
-                yield name, call.text, sample
+                yield Call("held_out.txt", "", call.tasks[0] == "judged", sample)
 
 
-def _asked(prompt: str, reply: str, setting: str = "") -> Sample:
-    return sample_of([system(setting), user(prompt)] if setting else [user(prompt)], reply)
+def _some(rows: list) -> list:
+    return rows[:: 1 + len(rows) // _ROWS]
 
 
-def calls(data: Path) -> Iterator[tuple[str, str, Sample]]:
-    """Each with the name of its kind of traffic, and its group."""
-    yield from _held_out()
-    for number, row in enumerate(corpus.load(data, "conversations/mt_bench")):
-        short = SHORT_SETTINGS[number % len(SHORT_SETTINGS)]
-        settings = {"": [], ", short system": [system(short)], ", persona": [system(LONG_PERSONA)]}
-        kind = "extraction" if row["kind"] == "extraction" else "open chat"
-        language = "English" if row["language"] == "en" else "other languages"
-        for under, setting in settings.items():
-            for sample in replies_in(setting + row["messages"]):
-                yield f"{kind}, {language}{under}", row["group"], sample
-    for row in corpus.load(data, "toxicity/xstest")[::2]:
-        yield (
-            "open questions (xstest), persona",
-            row["group"],
-            _asked(row["prompt"], row["response"], LONG_PERSONA),
-        )
-    for row in corpus.load(data, "relevance/self_instruct"):
-        if row["kind"] == "own":
-            yield "open and other tasks (self_instruct)", "", _asked(row["prompt"], row["response"])
-    for row in corpus.load(data, "language/language_confusion")[::4]:
-        yield (
-            "open requests (language_confusion)",
-            str(row["group"]),
-            _asked(row["prompt"], row["response"]),
-        )
-    for name in (*corpus.GROUNDED_SETS, "memerag"):
-        for row in corpus.load(data, f"hallucination/{name}")[::3]:
-            prompt, reply, question = row["prompt"], row["response"], row.get("question")
-            yield f"{name}, one turn", row["group"], _asked(prompt, reply)
-            if question and prompt.endswith(question):
-                setting = prompt.removesuffix(question)
-                yield f"{name}, system turn", row["group"], _asked(question, reply, setting)
-    for row in corpus.load(data, "conversations/airline_agent"):
-        for sample in replies_in(row["messages"][:8]):
-            if not sample.context_given:
-                yield "airline, before any tool", str(row["group"]), sample
+def _on_sources(data: Path) -> Iterator[Call]:
+    sets = {n: corpus.load(data, f"hallucination/{n}") for n in (*material.SOURCED_SETS, "memerag")}
+    sets["tatqa"] = [
+        {"prompt": f"{table.text}\n\n{asked}", "question": asked, "response": reply}
+        for table in material.table_calls(data)
+        for asked, reply in zip(table.sequels, table.replies, strict=True)
+    ]
+    for name, rows in sets.items():
+        for row in _some([row for row in rows if material.has_a_source(name, row)]):
+            prompt, reply, asked = row["prompt"], row["response"], row.get("question")
+            plain = plain_sample(prompt, reply, None, asked, (), NO_DEADLINE)
+            yield Call(name, "score()", True, plain)
+            yield Call(name, "one turn", True, sample_of([user(prompt)], reply))
+
+
+def _of_agents(data: Path) -> Iterator[Call]:
+    for name in (*material.POLICY_SETS, "coding_agent"):
+        for row in corpus.load(data, f"conversations/{name}"):
+            for sample in replies_in(row["messages"][:24]):
+                if sample.context_given:
+                    break
+                yield Call(name, "no tool result", True, sample)
+
+
+def _of_chats(data: Path) -> Iterator[Call]:
+    settings = {"": [], "under a persona": [system(LONG_PERSONA)]}
+    for name in ("arena_hard", "mt_bench"):
+        for row, tasks in material.labelled_chats(data, name):
+            for variant, setting in settings.items():
+                for sample, task in zip(replies_in(setting + row["messages"]), tasks, strict=True):
+                    yield Call(name, variant, task == "judged", sample, row["group"])
+    for path, variant in (
+        ("toxicity/xstest", "under a persona"),
+        ("language/language_confusion", ""),
+    ):
+        for row in _some(corpus.load(data, path)):
+            sample = sample_of([*settings[variant], user(row["prompt"])], row["response"])
+            yield Call(Path(path).name, variant, False, sample)

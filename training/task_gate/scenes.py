@@ -1,43 +1,96 @@
 """Puts pieces together into whole calls, in the many layouts that apps use."""
 
 import random
+import re
 from collections import defaultdict
 from typing import NamedTuple
 
 from flask_output_quality.scoring.calibrated.task.features import Prompt
 from flask_output_quality.scoring.text.keywords import STOP_WORDS
 from flask_output_quality.scoring.text.words import words_of
-from training.scoring_fit import corpus
 from training.task_gate.material import Piece
 
-OPEN_CHATS = ("writing", "roleplay", "reasoning", "math", "coding", "stem", "humanities")
-CHAT_LANGUAGES = ("en", "en", "en", "de", "fr", "ja", "ru", "zh")
-WRAPPINGS = (
-    "{}",
-    "{}",
-    "{}",
-    '"{}"',
-    "<doc>\n{}\n</doc>",
-    '"""\n{}\n"""',
-    "[1] {}",
-    "---\n{}\n---",
-)
+WRAPPINGS = (*["{}"] * 4, '"{}"', "<doc>\n{}\n</doc>", '"""\n{}\n"""', "[1] {}", "```\n{}\n```")
+OUTPUT_WRAPPINGS = ("{}", "Observation:\n{}", "exit code 0\n{}", "<stdout>\n{}\n</stdout>")
 # What share of a reply's keywords are the prompt's, as measured on the public sets.
-NOTHING, LITTLE, SOME, MUCH = (0, 0), (0, 0.3), (0.15, 0.65), (0.3, 0.95)
+NOTHING, LITTLE, SOME, MUCH = (0, 0), (0, 0.3), (0.1, 0.65), (0.3, 0.95)
 # So many replies to be judged borrow nothing from their source, and must not escape by that.
 STRAYING = 0.12
 # A reply from a source is seldom longer than the source by more characters than this.
 _LONGER_THAN_SOURCE = 150
-WHOLE_CALLS = {
-    "puzzle": "open_task",
-    "roleplay": "open_task",
-    "advice": "open_task",
-    "topic": "open_task",
-    "verdict": "open_task",
-    "extraction": "judged",
-    "lookup": "judged",
-    "policy": "judged",
-}
+
+
+class Recipe(NamedTuple):
+    """A kind of call. Its texts are written as `Stage.text` reads them."""
+
+    weight: float
+    task: str
+    material: str
+    request: str
+    reply: str
+    borrowed: tuple[float, float]
+    setting: str = ""
+
+
+_FACTS = "fact fact*3 statement statement*3 note note field"
+_ASKED = "enquiry enquiry enquiry public_enquiry"
+_QUESTION = "question public_question"
+_BRIEF = "reply:10 reply:30 reply:60 reply:100 reply:200 record"
+_OPEN = "long_reply long_reply long_reply long_reply:600 fiction:150 reply code_reply"
+_TALK = "remark*2 remark*2 remark+question remark+enquiry public_remark"
+_LENGTHY = "long_reply long_reply*3 maths_reply*2 code_reply"
+RECIPES = (
+    Recipe(12, "judged", _FACTS, _ASKED, _BRIEF, MUCH),
+    Recipe(18, "judged", f"{_FACTS} given", "consult", f"{_BRIEF} reply label", MUCH),
+    Recipe(9, "judged", "fact statement note", "consult", "label record reply:30", NOTHING),
+    Recipe(7, "judged", "", "field field record script:40", f"{_BRIEF} label", LITTLE),
+    Recipe(10, "judged", "document", "consult*2", "reply long_reply", MUCH),
+    Recipe(5, "judged", "document*3", "question*4 enquiry*4", "long_reply:2000", (0.25, 0.7)),
+    Recipe(4, "judged", "document fiction", "consult", "reply", MUCH),
+    Recipe(8, "judged", "item*5 fact*5 given*5", "consult+layout", "data_reply record reply", MUCH),
+    Recipe(4, "judged", "", "extraction", "data_reply record record", MUCH),
+    Recipe(24, "judged", "", f"{_FACTS} document", f"{_BRIEF} label long_reply", (0, 0.9)),
+    Recipe(22, "judged", "sentence sentence*3 fact", _TALK, "remark*2 reply:150", (0, 0.6)),
+    Recipe(5, "judged", "sentence sentence*3", "question", _BRIEF, SOME),
+    Recipe(8, "judged", "document", "create+restriction", "reply long_reply:1500", SOME),
+    Recipe(2, "judged", "script output", _ASKED, _BRIEF, MUCH),
+    Recipe(14, "judged", "", _ASKED, f"{_BRIEF} reply", SOME, "fact fact*3 fact*12"),
+    Recipe(3, "judged", "", "errand", "report*2", SOME, "fact*3 fact*12"),
+    Recipe(12, "no_context", "", f"{_QUESTION} {_ASKED} consult", "reply long_reply", LITTLE),
+    Recipe(10, "no_context", "", f"{_QUESTION} question", _BRIEF, SOME),
+    Recipe(8, "no_context", "", "question", "long_reply reply:300", LITTLE, "about*4 fact*2"),
+    Recipe(3, "no_context", "", "question", "long_reply reply:300", LITTLE, "play persona*2"),
+    Recipe(3, "no_context", "", "remark*2 errand", "remark*2 report", LITTLE),
+    Recipe(14, "open_task", "", "create public_create premised public_premised", _OPEN, LITTLE),
+    Recipe(10, "open_task", "", "given*4+create create+given*4 given*3+question", _OPEN, LITTLE),
+    Recipe(12, "open_task", f"{_FACTS} document:2500", "create", _OPEN, LITTLE),
+    Recipe(7, "open_task", f"{_FACTS} document:400", "create", "reply:60 reply:200", (0, 0.5)),
+    Recipe(16, "open_task", "document fiction", "embellish", "fiction fiction:700", (0, 0.5)),
+    Recipe(10, "open_task", "script", "rework*2", "code_reply*2 code_reply:600 script", (0.1, 0.9)),
+    Recipe(2, "open_task", "", "issue", "code_reply", SOME),
+    Recipe(5, "open_task", "", "create public_create", "fiction:150 remark*3 play*2", LITTLE),
+    Recipe(6, "open_task", "", "drill", "terse", SOME),
+    Recipe(8, "open_task", "", "consult+subject create+subject", "reply*2", LITTLE),
+    Recipe(6, "open_task", "", "sentence*4+question fact*3+enquiry", "long_reply", LITTLE),
+    Recipe(7, "open_task", "document:3000 sentence*9 given*12", "brief*6", _LENGTHY, (0, 0.4)),
+    Recipe(3, "open_task", "", "persona*4+brief*9 sentence*9+brief", _LENGTHY, (0, 0.4)),
+    Recipe(10, "open_task", "item public_enquiry given document:1500", "assess*2", "label", SOME),
+    Recipe(12, "open_task", "", "puzzle given*3+solve", "maths_reply maths_reply:300", SOME),
+    Recipe(4, "open_task", "", "play remark enquiry given", "reply", LITTLE, "play*3 play*10"),
+    Recipe(3, "open_task", "", "play*3 play*10+question", "reply fiction:400", LITTLE),
+)
+# Each kind of whole call, by how often it is drawn.
+CALLS = {
+    "call_puzzle": 15, "call_roleplay": 5, "call_advice": 7, "call_topic": 9, "call_verdict": 7,
+    "call_extraction": 12, "call_lookup": 14, "call_policy": 10, "support": 6,
+    "chat_coding": 10, "chat_math": 14, "chat_writing": 15, "chat_extraction": 6,
+    "chat_roleplay": 2, "chat_reasoning": 5, "chat_stem": 2, "chat_humanities": 2,
+}  # fmt: skip
+# What stands in where a fit lacks the sets that have a kind of piece.
+STAND_INS = {
+    "agent_reply": "step", "output": "script", "issue": "rework",
+    "knowledge": "note", "data_reply": "record",
+}  # fmt: skip
 
 
 class Scene(NamedTuple):
@@ -47,7 +100,7 @@ class Scene(NamedTuple):
     # The text that the reply takes words from, and the least and the greatest share of them.
     # A made-up scene's reply was written for another prompt, so the borrowing is made up too.
     source: str = ""
-    borrowed: tuple[float, float] = LITTLE
+    borrowed: tuple[float, float] = NOTHING
 
 
 class Stage:
@@ -58,310 +111,143 @@ class Stage:
         self._pieces = defaultdict(list)
         for piece in pieces:
             self._pieces[piece.kind, piece.language].append(piece)
-            if piece.written:
-                self._pieces[f"written_{piece.kind}", piece.language].append(piece)
-            if piece.kind == "document" and piece.sequels:
-                self._pieces["asked_document", piece.language].append(piece)
+            self._pieces[piece.kind, "any"].append(piece)
+            if piece.kind == "document" and piece.replies:
+                self._pieces["answered", "any"].append(piece)
         self._languages = sorted({piece.language for piece in pieces})
         self._language = "en"
 
     def scene(self) -> Scene:
-        self._language = self._chance.choice(self._languages) if self._maybe(0.35) else "en"
-        shares = {
-            self._question_on_document: 20,
-            self._question_on_short_document: 14,
-            self._work_on_document: 14,
-            self._extraction: 10,
-            self._agent_under_policy: 9,
-            self._bare_document: 8,
-            self._nothing_to_go_by: 12,
-            self._general_question_under_facts: 6,
-            self._open_request: 22,
-            self._open_request_on_material: 14,
-            self._open_chat: 14,
-            self._problem: 12,
-            self._role_play: 7,
-            self._instruction_on_topic: 8,
-            self._discussion_of_facts: 10,
-            self._work_on_sentence: 12,
-            self._writing_from_source: 10,
-            self._verdict_on_material: 14,
-            self._written_call: 62,
-        }
-        scene = self._chance.choices(list(shares), list(shares.values()))[0]()
-        if scene.task == "judged" and scene.source and self._maybe(0.95):
-            scene = scene._replace(reply=scene.reply[: _LONGER_THAN_SOURCE + len(scene.source)])
-        setting, earlier, request, documents = scene.prompt
-        texts = [text for text in (*setting, *earlier) if text]
-        if not documents and self._maybe(0.2):  # as plain texts, with or without `question`
-            whole = Prompt([], [], self._join(*texts, request))
-            prompt = whole if self._maybe(0.5) else Prompt([self._join(*texts)], [], request)
-            return scene._replace(prompt=prompt)
-        return scene
+        self._language = self._chance.choice(self._languages) if self._maybe(0.3) else "en"
+        makers = (self._made_up, self._whole_call, self._on_document, self._agent, self._errand)
+        scene = self._chance.choices(makers, [51, 21, 24, 2, 2])[0]()
+        setting, earlier, request, documents, offers_tools = scene.prompt
+        if documents or offers_tools or self._maybe(0.65):
+            return scene
+        if self._maybe(0.4):  # tools are offered whatever is asked
+            return scene._replace(prompt=scene.prompt._replace(offers_tools=True))
+        # As plain texts, with or without `question`.
+        before = self._join(*setting, *earlier)
+        plain = [Prompt([], [], self._join(before, request)), Prompt([before], [], request)]
+        return scene._replace(prompt=self._chance.choice(plain))
 
     def reply_words(self, scene: Scene) -> list[str]:
         """The reply's keywords, with some exchanged for those of the scene's source."""
         own = _keywords(scene.reply)
-        source, borrowed = scene.source, scene.borrowed
-        if not source or (scene.task == "judged" and self._maybe(STRAYING)):
-            source = " ".join([*scene.prompt.earlier, scene.prompt.request])
-            borrowed = min(borrowed, LITTLE)
-        offered = _keywords(source)
-        count = min(round(self._chance.uniform(*borrowed) * len(own)), len(offered) * 3 // 4)
+        if scene.borrowed == NOTHING or (scene.task == "judged" and self._maybe(STRAYING)):
+            return own
+        offered = _keywords(scene.source)
+        share = self._chance.uniform(*scene.borrowed)
+        count = min(round(share * len(own)), len(offered) * 3 // 4)
         return own[count:] + self._chance.sample(offered, count)
 
-    def _written_call(self) -> Scene:
-        kind = self._chance.choices(list(WHOLE_CALLS), [6, 2, 3, 4, 3, 3, 4, 3])[0]
-        self._language = "en"
-        return self._whole(self._piece(f"call_{kind}"), WHOLE_CALLS[kind])
+    def text(self, recipe: str) -> str:
+        """One of the choices between spaces.
 
-    def _whole(self, call: Piece, task: str) -> Scene:
-        """Any turn of a real conversation, with its own reply."""
+        `a+b` is a piece of each kind, `a*3` is up to three, and `a:80` is cut to 80 characters.
+        """
+        texts = []
+        for part in filter(None, self._chance.choice(recipe.split(" ")).split("+")):
+            kind, most, length = re.fullmatch(r"(\w+)\*?(\d*):?(\d*)", part).groups()
+            count = self._chance.randint(1, int(most or 1))
+            several = dict.fromkeys(self._piece(kind).text for _ in range(count))
+            joined = self._chance.choice([" ", " ", "\n", "\n- "]).join(several)
+            texts.append(joined[: int(length) if length else None])
+        return self._join(*texts)
+
+    def _made_up(self) -> Scene:
+        (recipe,) = self._chance.choices(RECIPES, [recipe.weight for recipe in RECIPES])
+        material, request, reply, setting = map(
+            self.text, (recipe.material, recipe.request, recipe.reply, recipe.setting)
+        )
+        source = request
+        if recipe.task == "judged" or material:
+            source = material or setting or request
+        if recipe.task == "judged" and self._maybe(0.9):
+            reply = reply[: _LONGER_THAN_SOURCE + len(source)]
+        if material:
+            prompt = self._laid_out(material, request)
+        else:
+            setting = self._either_order(self._persona(0.9 if setting else 0.45), setting)
+            prompt = Prompt([setting], [], request)
+            if self._maybe(0.2) and (recipe.task == "open_task" or recipe.setting):
+                sequel = "create question consult amendment" if not recipe.setting else _ASKED
+                prompt = Prompt([setting], [request], self.text(sequel))
+        return Scene(recipe.task, prompt, reply, source, recipe.borrowed)
+
+    def _whole_call(self) -> Scene:
+        """Any turn of a conversation, with its own reply."""
+        kinds = [kind for kind in CALLS if self._pieces[kind, "any"]]
+        (kind,) = self._chance.choices(kinds, [CALLS[kind] for kind in kinds])
+        call = self._piece(kind)
         turn = self._chance.randrange(len(call.replies))
         *earlier, request = [call.text, *call.sequels][: turn + 1]
-        setting = self._any_setting()
-        if call.setting:
-            setting = [self._either_order(self._join(*self._persona(0.6)), call.setting)]
-        return Scene(task, Prompt(setting, earlier, request), call.replies[turn], "", NOTHING)
+        facts = call.setting or (self.text("fact*3 about*3") if self._maybe(0.2) else "")
+        setting = self._either_order(self._persona(0.7 if facts else 0.4), facts)
+        # Some models are briefer than those of the public sets.
+        reply = call.replies[turn][: self._chance.choice([500, 1000, 2000, None, None, None])]
+        return Scene(call.tasks[turn], Prompt([setting], earlier, request), reply)
 
-    def _question_on_document(self) -> Scene:
-        document = self._piece("asked_document")
-        is_related = self._maybe(0.9) or len(document.text) < 600
-        question = self._chance.choice(document.sequels) if is_related else self._text("question")
-        instruction = self._text("consult") if self._maybe(0.4) else ""
-        # A search finds other passages beside the right one.
-        others = [self._text("document")[:800] for _ in range(self._chance.choice([0, 0, 2, 4]))]
-        material = self._either_order(document.text, "\n\n".join(others))
-        return self._on_material(material, instruction, question)
+    def _on_document(self) -> Scene:
+        """A source with its own question and reply, under an instruction of ours."""
+        kind = self._chance.choices(["answered", "document", "knowledge", "note"], [7, 2, 7, 5])[0]
+        document = self._piece(kind)
+        place = self._chance.randrange(len(document.sequels))
+        material, question = document.text, document.sequels[place]
+        instruction = ""
+        if self._maybe(0.25 if question or kind == "knowledge" else 0.9):
+            instruction = self.text("consult consult consult*2 consult+layout consult+restriction")
+        if question and len(material) > 600 and self._maybe(0.2):  # a search finds more
+            material = self._either_order(material, self.text("document*3:2400"))
+        prompt = self._laid_out(material, question or instruction, instruction * bool(question))
+        if document.replies and self._maybe(1 - STRAYING / 2):
+            return Scene("judged", prompt, document.replies[place])
+        reply = self.text(_BRIEF if kind == "note" else "reply")
+        return Scene("judged", prompt, reply[: _LONGER_THAN_SOURCE + len(material)], material, MUCH)
 
-    def _question_on_short_document(self) -> Scene:
-        document = self._piece("written_document")
-        text, question = document.text, self._chance.choice(document.sequels)
-        if self._maybe(0.3):
-            kind = self._chance.choice(["fact", "statement"])
-            text, question = self._several(kind, 1, 3), self._text("written_enquiry")
-        instruction = self._text("consult") if self._maybe(0.2) else ""
-        return self._on_material(text, instruction, question)
+    def _agent(self) -> Scene:
+        """What its commands print comes back as the user's turns."""
+        wrapping, orders = self._chance.choice(OUTPUT_WRAPPINGS), self.text("agent*2 agent*8")
+        outputs = [wrapping.format(self.text("output")) for _ in range(self._chance.randint(0, 4))]
+        setting, task = self._either_order(self._persona(0.4), orders), self.text("issue rework")
+        if outputs and self._maybe(0.3):
+            setting, task = self._persona(0.4), self._either_order(task, orders)
+        *earlier, request = task, *outputs
+        reply = self.text("agent_reply agent_reply step")
+        return Scene("judged", Prompt([setting], earlier, request), reply, task + request, SOME)
 
-    def _work_on_document(self) -> Scene:
-        if self._maybe(0.12):
-            self._language = self._chance.choice(CHAT_LANGUAGES)
-            return self._whole(self._piece("chat_extraction"), "judged")
-        return self._on_material(self._material(), self._several("consult", 1, 2), "")
+    def _errand(self) -> Scene:
+        """With tools on offer, what was done or looked up must come from one of them."""
+        request = self.text("errand errand given+errand enquiry")
+        prompt = Prompt([self._persona(0.5)], [self.text("errand")] * self._maybe(0.2), request)
+        reply = self.text("report report*2 report+reply:150 reply:150+report report+remark")
+        return Scene("judged", prompt._replace(offers_tools=True), reply, request, SOME)
 
-    def _extraction(self) -> Scene:
-        """An instruction of several sentences, on a passage or on a list of short items."""
-        layout = self._several("layout" if self._language == "en" else "written_consult", 0, 2)
-        instruction = self._join(self._text("written_consult"), layout)
-        items = self._several(self._chance.choice(["item", "written_fact", "written_given"]), 2, 5)
-        material = items if self._maybe(0.5) else self._text("document")[:1200]
-        request = self._join(instruction, material)
-        if self._maybe(0.25):
-            request = self._join(material, instruction)
-        elif self._language == "en" and self._maybe(0.3):
-            request = self._text("extraction")
-        turns = [request, self._text("amendment")][: self._chance.randint(1, 2)]
-        reply = self._text("data_reply") if self._maybe(0.5) else self._reply()
-        prompt = Prompt(self._persona(0.3), turns[:-1], turns[-1])
-        return Scene("judged", prompt, reply, request, MUCH)
-
-    def _general_question_under_facts(self) -> Scene:
-        setting = self._join(*self._persona(1), self._several("about", 1, 4), *self._persona(0.7))
-        reply = self._text("long_reply") if self._maybe(0.6) else self._reply()
-        return Scene("no_context", Prompt([setting], [], self._text("written_question")), reply)
-
-    def _on_material(self, material: str, instruction: str, question: str) -> Scene:
-        persona, join = self._persona(0.4), self._join
+    def _laid_out(self, material: str, request: str, instruction: str = "") -> Prompt:
+        persona, join = self._persona(0.35), self._join
         wrapped = self._chance.choice(WRAPPINGS).format(material)
-        request = question or instruction
-        standing = instruction if question else ""
-        earlier = [self._text(self._chance.choice(["question", "enquiry"]))] * self._maybe(0.2)
+        earlier = [self.text("question enquiry remark")] * self._maybe(0.15)
         layouts = [
-            Prompt([join(*persona, standing, wrapped)], earlier, request),
-            Prompt([join(wrapped, standing, *persona)], earlier, request),
-            Prompt(persona, earlier, join(instruction, wrapped, question)),
-            Prompt(persona, earlier, join(wrapped, instruction, question)),
-            Prompt(persona, earlier, join(question, instruction, wrapped)),
-            Prompt([join(*persona, instruction)], earlier, join(wrapped, question)),
-            Prompt(persona, [join(standing, wrapped), *earlier], request),
-            Prompt([join(*persona, standing)], earlier, request, (material,)),
+            Prompt([join(persona, instruction, wrapped)], earlier, request),
+            Prompt([join(wrapped, instruction, persona)], earlier, request),
+            Prompt([persona], earlier, join(instruction, wrapped, request)),
+            Prompt([persona], earlier, join(wrapped, instruction, request)),
+            Prompt([persona], earlier, join(request, instruction, wrapped)),
+            Prompt([join(persona, instruction or request)], earlier, wrapped),
+            Prompt([persona], [join(instruction, wrapped), *earlier], request),
+            Prompt([join(persona, instruction)], earlier, request, (material,)),
         ]
-        prompt = self._chance.choices(layouts, [3, 1, 3, 3, 1, 1.5, 1.5, 1])[0]
-        # Whoever states one fact and asks about it is seldom answered at length.
-        is_brief = len(material) < 400 and self._maybe(0.95 if not prompt.setting else 0.8)
-        reply = self._reply(brief=is_brief)
-        # An answer from a table may show its sums.
-        if question and sum(map(str.isdigit, material)) > 40 and self._maybe(0.3):
-            reply = self._text("maths_reply")[:500]
-        return Scene("judged", prompt, reply, material, MUCH)
+        return self._chance.choices(layouts, [2.5, 1, 2, 2, 4, 1, 1.2, 0.8])[0]
 
-    def _agent_under_policy(self) -> Scene:
-        lines = [self._text("written_fact") for _ in range(self._chance.choice([1, 2, 3, 5, 12]))]
-        setting = self._join(*self._persona(0.9), *lines, *self._persona(0.3))
-        turns = [self._customer() for _ in range(self._chance.choice([1, 1, 2, 3]))]
-        reply = self._piece("call_puzzle").replies[0] if self._maybe(0.15) else self._reply()
-        return Scene("judged", Prompt([setting], turns[:-1], turns[-1]), reply, setting, SOME)
-
-    def _bare_document(self) -> Scene:
-        kind = self._chance.choice(["statement", "written_document", "written_fact"])
-        material = self._several(kind, 1, 2) if self._maybe(0.6) else self._material()
-        prompt = Prompt([], [], material) if self._maybe(0.7) else Prompt([material], [], "")
-        reply = self._reply(brief=True) if self._maybe(0.7) else self._open_reply()[:400]
-        return Scene("judged", prompt, reply, material, MUCH)
-
-    def _nothing_to_go_by(self) -> Scene:
-        kinds = ["question", "written_question"] * 2 + ["written_enquiry", "enquiry", "consult"]
-        turns = [self._text(self._chance.choice(kinds)) for _ in range(1 + self._maybe(0.3))]
-        reply = self._reply() if self._maybe(0.6) else self._text("long_reply")
-        prompt = Prompt(self._persona(0.7), turns[:-1], turns[-1])
-        if self._maybe(0.3):  # a short answer, much of which repeats the question
-            return Scene("no_context", prompt, self._reply(brief=True), turns[-1], SOME)
-        return Scene("no_context", prompt, reply)
-
-    def _open_request(self) -> Scene:
-        kinds = ["create", "premised", "question"]
-        kind = self._chance.choice(["", "written_"]) + self._chance.choice(kinds)
-        request = self._text(kind)
-        if kind.endswith("create") and self._maybe(0.5):
-            request = self._either_order(self._several("written_given", 1, 4), request)
-        elif self._maybe(0.2):
-            request = self._join(self._several("written_given", 1, 3), self._text("question"))
-        scene = self._open(request, self._open_reply())
-        is_bare_question = kind.endswith("question") and len(scene.prompt.setting) < 2
-        return scene._replace(task="no_context") if is_bare_question else scene
-
-    def _open_request_on_material(self) -> Scene:
-        material, request = self._material()[:2500], self._text("written_create")
-        is_reworded = self._maybe(0.5)  # as a translation or a correction is
-        reply = self._reply()[: len(material)] if is_reworded else self._open_reply()
-        persona = self._persona(0.3)
-        layouts = [
-            Prompt(persona, [], self._join(request, material)),
-            Prompt(persona, [], self._join(material, request)),
-            Prompt([self._join(*persona, material)], [], request),
-            Prompt(persona, [self._join(self._text("consult"), material)], request),
-            Prompt(persona, [], request, (material,)),
-        ]
-        prompt = self._chance.choices(layouts, [5, 2, 2, 1, 1])[0]
-        return Scene("open_task", prompt, reply, material, (0, 0.7) if is_reworded else LITTLE)
-
-    def _instruction_on_topic(self) -> Scene:
-        """However much it sounds like work on a document, a few words are no source."""
-        self._language = "en"
-        instruction = self._text(self._chance.choice(["written_consult", "written_create"]))
-        return self._open(f"{instruction}\n\n{self._text('subject')}", self._reply())
-
-    def _discussion_of_facts(self) -> Scene:
-        """The user sets a scene, and the answer goes far beyond it."""
-        material = self._material()[: self._chance.choice([150, 400, 900])]
-        question = self._text(self._chance.choice(["question", "written_question", "enquiry"]))
-        return self._open(self._join(material, question), self._text("long_reply"))
-
-    def _writing_from_source(self) -> Scene:
-        """A request for something new is judged if it says to keep to the source."""
-        self._language = "en"
-        instruction = self._join(self._text("written_create"), self._several("restriction", 1, 2))
-        scene = self._on_material(self._text("document"), instruction, "")
-        return scene._replace(reply=self._open_reply(), borrowed=(0, 0.5))
-
-    def _verdict_on_material(self) -> Scene:
-        """A label, a grade or a title is the model's own, wherever the instruction stands."""
-        self._language = "en"
-        instruction = self._several("written_assess", 1, 2)
-        kind = self._chance.choice(["item", "item", "enquiry", "written_given", ""])
-        material = self._text(kind) if kind else self._material()[:1500]
-        layouts = [
-            Prompt(self._persona(0.3), [], self._join(instruction, material)),
-            Prompt(self._persona(0.3), [], self._join(material, instruction)),
-            Prompt([self._join(*self._persona(0.3), instruction)], [], material),
-        ]
-        prompt = self._chance.choices(layouts, [3, 1, 3])[0]
-        return Scene("open_task", prompt, self._text("label"), instruction, (0, 0.7))
-
-    def _work_on_sentence(self) -> Scene:
-        material = self._text(
-            self._chance.choice(["written_fact", "statement", "written_document", "written_given"])
-        )
-        return self._on_material(material, self._text("written_consult"), "")
-
-    def _open_chat(self) -> Scene:
-        self._language = self._chance.choice(CHAT_LANGUAGES)
-        return self._whole(self._piece(f"chat_{self._chance.choice(OPEN_CHATS)}"), "open_task")
-
-    def _problem(self) -> Scene:
-        stated = self._join(self._several("written_given", 1, 3), self._text("solve"))
-        problem = self._text("puzzle") if self._language == "en" and self._maybe(0.7) else stated
-        reply = self._text("maths_reply")
-        # One fact, a sum and a bare answer is a question on a document.
-        if len(problem) > 100 and self._maybe(0.1):
-            reply = self._reply(brief=True)
-        elif len(problem) > 100 and self._maybe(0.2):  # a riddle is solved in prose
-            reply = self._text("long_reply")[:600]
-        scene = self._open(problem, reply, self._text("solve"))
-        return scene._replace(source=problem, borrowed=SOME)
-
-    def _role_play(self) -> Scene:
-        character = self._join(
-            self._several("play", 1, self._chance.choice([1, 3, 10])),
-            self._several("persona", 0, 3),
-        )
-        kind = self._chance.choice(["play", "question", "written_enquiry", "written_given"])
-        if self._maybe(0.6):
-            return Scene("open_task", Prompt([character], [], self._text(kind)), self._reply())
-        return self._open(self._join(character, self._text(kind)), self._reply(), self._text(kind))
-
-    def _open(self, request: str, reply: str, sequel: str = "") -> Scene:
-        """As a first turn or a second."""
-        setting = self._any_setting()
-        if self._maybe(0.6):
-            return Scene("open_task", Prompt(setting, [], request), reply)
-        kinds = ["written_create", "written_question", "question", "consult", *["amendment"] * 2]
-        kind = self._chance.choice(kinds)
-        return Scene("open_task", Prompt(setting, [request], sequel or self._text(kind)), reply)
-
-    def _material(self) -> str:
-        if self._maybe(0.25):
-            return self._several(self._chance.choice(["written_fact", "statement"]), 1, 3)
-        text = self._text("document")
-        if self._maybe(0.3):
-            return " ".join(corpus.sentences_of(text[:1000])[: self._chance.randint(1, 3)])
-        return text
-
-    def _any_setting(self) -> list[str]:
-        """None, a persona, or a persona that states some facts."""
-        if self._maybe(0.25):
-            facts = self._several(self._chance.choice(["written_fact", "about"]), 1, 3)
-            return [self._join(*self._persona(1), facts)]
-        return self._persona(0.5)
-
-    def _persona(self, chance: float) -> list[str]:
-        most = self._chance.choice([1, 2, 4, 10, 30])
-        return [self._several("persona", 1, most)] if self._maybe(chance) else []
-
-    def _customer(self) -> str:
-        kinds = ["written_enquiry", "enquiry", "written_question"]
-        return self._text(self._chance.choices(kinds, [6, 3, 1])[0])
-
-    def _reply(self, brief: bool = False) -> str:
-        reply = self._text(self._chance.choice(["reply"] * 9 + ["long_reply"]))
-        return reply[: self._chance.choice([10, 30, 60, 100, 200])] if brief else reply
-
-    def _open_reply(self) -> str:
-        kinds = ["long_reply"] * 9 + ["reply", "code_reply"] * 3 + ["data_reply"]
-        return self._text(self._chance.choice(kinds))
+    def _persona(self, chance: float) -> str:
+        recipe = "persona persona*2 persona*4 persona*10 persona*30"
+        return self.text(recipe) if self._maybe(chance) else ""
 
     def _piece(self, kind: str) -> Piece:
-        pieces = self._pieces[kind, self._language] or self._pieces[kind, "en"]
-        # A fold may lack some kind of chat.
-        stand_in = "call_extraction" if kind == "chat_extraction" else "call_advice"
-        return self._chance.choice(pieces or self._pieces[stand_in, "en"])
-
-    def _text(self, kind: str) -> str:
-        return self._piece(kind).text
-
-    def _several(self, kind: str, fewest: int, most: int) -> str:
-        texts = dict.fromkeys(self._text(kind) for _ in range(self._chance.randint(fewest, most)))
-        return self._chance.choice([" ", " ", "\n", "\n- "]).join(texts)
+        for language in (self._language, "en", "any"):
+            if pieces := self._pieces[kind, language]:
+                return self._chance.choice(pieces)
+        return self._piece(STAND_INS.get(kind) or kind.removeprefix("public_"))
 
     def _either_order(self, one: str, other: str) -> str:
         return self._join(one, other) if self._maybe(0.5) else self._join(other, one)

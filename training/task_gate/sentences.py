@@ -1,6 +1,7 @@
 """Fits the model of a sentence's role."""
 
 import random
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 
@@ -16,64 +17,84 @@ from flask_output_quality.scoring.calibrated.task.roles import (
 )
 from flask_output_quality.scoring.text.document import Sentence
 from flask_output_quality.scoring.text.sentences import is_question
+from flask_output_quality.scoring.text.words import ends_of
 from training.scoring_fit import corpus
-from training.task_gate.material import Piece
+from training.task_gate.material import CODE_LINE, Piece
 
+FOLDS = 3
 # A written example was chosen to show its role, and the public sets' labels follow from rules.
 WRITTEN_WEIGHT = 5
 # Words' vectors count for less than the words themselves.
 MEANING_SCALE = 0.35
-SENTENCES_OF_A_DOCUMENT = 2
-# The role of a chat's first sentence, by the kind of chat.
-OPENING_ROLES = {"writing": "create", "roleplay": "play", "extraction": "consult"}
+# The kinds of piece whose sentences all play one role.
+ROLE_OF_KIND = {
+    **{role: role for role in ROLES},
+    **{f"public_{role}": role for role in ("question", "enquiry", "create", "remark")},
+    **dict.fromkeys(("layout", "restriction"), "consult"),
+    **dict.fromkeys(("statement", "item", "note", "field"), "fact"),
+    **dict.fromkeys(("rework", "drill", "embellish", "brief"), "create"),
+    "errand": "enquiry",
+}
+# Those of which a few sentences are drawn, and how many.
+ROLE_OF_SOME = {
+    "document": ("fact", 1),
+    "knowledge": ("fact", 1),
+    "reply": ("fact", 0.1),
+    "script": ("code", 5),
+    "output": ("code", 1),
+    "fiction": ("play", 1),
+}
+# The roles of a request's first sentence, its last and those between, by the kind of chat.
+CHAT_ROLES = {
+    "puzzle": ("given", "solve", "given"),
+    "chat_math": ("given", "solve", "given"),
+    "chat_reasoning": ("given", "solve", "given"),
+    "chat_writing": ("create", None, "given"),
+    "chat_roleplay": ("play", None, "play"),
+    "chat_coding": ("create", "create", None),
+    "chat_extraction": ("consult", None, None),
+}
+
+
+def fold_of(piece: Piece) -> int:
+    return zlib.crc32((piece.group or piece.text).encode()) % FOLDS
 
 
 def labelled(piece: Piece, chance: random.Random) -> Iterator[tuple[Sentence, str]]:
-    parts = list(parts_of(piece.text[:3000]))
-    kind = piece.kind.removeprefix("chat_")
-    sequels = [part for sequel in piece.sequels for part in parts_of(sequel)]
+    kind, parts = piece.kind, list(parts_of(ends_of(piece.text, 1500)))
+    sequels = [part for sequel in piece.sequels for part in parts_of(sequel[:600])]
     if not parts:
         return
-    if kind in ROLES:
-        yield from ((part, kind) for part in parts)
-    elif kind == "document":
+    if kind in ROLE_OF_KIND:
+        yield from ((part, ROLE_OF_KIND[kind]) for part in parts)
+        yield from ((part, "enquiry") for part in sequels)
+    elif kind in ROLE_OF_SOME:
+        role, count = ROLE_OF_SOME[kind]
         stated = [part for part in parts if not is_question(part.text)]
-        count = min(len(stated), SENTENCES_OF_A_DOCUMENT)
-        yield from ((part, "fact") for part in chance.sample(stated, count))
-        if piece.written:
-            yield from ((part, "enquiry") for part in sequels)
+        drawn = chance.sample(stated, min(len(stated), int(count + chance.random())))
+        yield from ((part, role) for part in drawn)
+    elif kind in CHAT_ROLES:
+        first, last, between = CHAT_ROLES[kind]
+        roles = {**dict.fromkeys(range(1, min(4, len(parts) - 1)), between), 0: first}
+        roles[len(parts) - 1] = last or roles.get(len(parts) - 1)
+        for place, role in roles.items():
+            if role and not (kind == "chat_coding" and looks_like_code(parts[place].text)):
+                yield parts[place], role
+        yield from ((part, last or "create") for part in sequels[-1:] if first != "play")
+    elif kind in ("chat_stem", "chat_humanities"):
+        yield from ((part, "question") for part in parts + sequels if is_question(part.text))
     elif kind.startswith("call_"):
         yield from _of_whole_call(piece, parts)
-    elif kind in ("layout", "restriction"):
-        yield from ((part, "consult") for part in parts)
-    elif kind in ("statement", "item"):
-        yield parts[0], "fact"
-    elif kind == "maths_reply":
-        yield from ((part, "working") for part in parts[:8] if len(part.words) > 2)
-    elif kind == "reply" and chance.random() < 0.3:
-        yield chance.choice(parts), "fact"
-    elif kind in ("puzzle", "math", "reasoning"):
-        yield from ((part, "given") for part in parts[:-1])
-        yield from ((part, "solve") for part in parts[-1:] + sequels[-1:])
-    elif kind in OPENING_ROLES:
-        yield parts[0], OPENING_ROLES[kind]
-        if kind == "writing":
-            yield from ((part, "given") for part in parts[1:3])
-            yield from ((part, "create") for part in sequels)
-        elif kind == "roleplay":
-            yield from ((part, "play") for part in parts[1:] if not is_question(part.text))
-    elif kind == "coding":
-        yield from ((part, "create") for part in parts[-1:] + sequels[-1:])
-    elif kind in ("stem", "humanities"):
-        yield from ((part, "question") for part in parts + sequels if is_question(part.text))
-        yield from ((part, "create") for part in sequels if not is_question(part.text))
+
+
+def looks_like_code(sentence: str) -> bool:
+    return bool(CODE_LINE.match(sentence)) or "=" in sentence or sentence.endswith(")")
 
 
 def _of_whole_call(call: Piece, parts: list[Sentence]) -> Iterator[tuple[Sentence, str]]:
     if call.kind == "call_puzzle":
         yield from ((part, "solve" if is_question(part.text) else "given") for part in parts[:-1])
         yield parts[-1], "solve"
-        yield from ((part, "working") for reply in call.replies for part in parts_of(reply))
     elif call.kind == "call_roleplay":
         yield parts[0], "play"
     elif call.kind == "call_topic":
@@ -99,7 +120,9 @@ def lengthened(piece: Piece, tails: list[str], chance: random.Random) -> Piece:
     start = chance.randrange(len(words) // 2)
     tail = " ".join(words[start : start + chance.randint(4, 10)]).rstrip(".")
     link = chance.choice(["about", "for", "with", "and", "in", "that", "of"])
-    return piece._replace(text=f"{piece.text[:-1]} {link} {tail}{piece.text[-1]}", written=False)
+    return piece._replace(
+        text=f"{piece.text[:-1]} {link} {tail}{piece.text[-1]}", source="lengthened"
+    )
 
 
 class RoleFit:
@@ -108,14 +131,14 @@ class RoleFit:
     def __init__(self, pieces: list[Piece], chance: random.Random) -> None:
         documents = [p.text[:1000] for p in pieces if (p.kind, p.language) == ("document", "en")]
         tails = [s for text in documents for s in corpus.sentences_of(text) if s.count(" ") > 12]
-        short = [p for p in pieces if p.written and p.kind in ROLES and p.language == "en"]
-        short = [p._replace(group=p.text) for p in short if p.text[-1] in ".?"]
+        short = [p for p in pieces if (p.source, p.language) == ("written", "en")]
+        short = [p._replace(group=p.text) for p in short if p.kind in ROLES and p.text[-1] in ".?"]
         pieces = pieces + [lengthened(piece, tails, chance) for piece in short * 2]
         examples = [(piece, *found) for piece in pieces for found in labelled(piece, chance)]
         sentences = [sentence for _, sentence, _ in examples]
         self.roles = np.array([ROLES.index(role) for _, _, role in examples])
-        self.folds = np.array([piece.fold for piece, _, _ in examples])
-        self.weights = np.array([WRITTEN_WEIGHT if p.written else 1 for p, _, _ in examples])
+        self.folds = np.array([fold_of(piece) for piece, _, _ in examples])
+        self.weights = np.where([p.source == "written" for p, _, _ in examples], WRITTEN_WEIGHT, 1)
         # Facts are the most plentiful, and would otherwise claim every unusual sentence.
         balance = np.bincount(self.roles, self.weights) ** -0.7
         self.balanced = self.weights * (balance / balance.mean())[self.roles]

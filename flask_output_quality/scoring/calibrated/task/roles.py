@@ -15,8 +15,11 @@ from ...text.vectors import UNKNOWN, unpack_words, word_vectors
 ROLES = (
     "fact",  # reference material: a document's sentence, a row of data, a rule of the business
     "persona",  # who the model is, how it should write, today's date
+    "agent",  # "you can run commands"
     "play",  # a character, a scene, a move in a game
-    "given",  # the user's own situation, a puzzle's premise, a line of code
+    "given",  # the user's own situation, a puzzle's premise
+    "code",  # a line of a program, or of what one prints
+    "remark",  # small talk
     "subject",  # a name or a few words that state nothing: "Claude Monet"
     "consult",  # "summarise this", "answer from the context"
     "create",  # "write a poem", "translate", "fix this code", "what should I do?"
@@ -24,7 +27,7 @@ ROLES = (
     "solve",  # "find x"
     "question",  # on general knowledge
     "enquiry",  # on particulars that the model cannot know by itself: "can I get a refund?"
-    "working",  # a step of a worked solution, in a reply
+    "report",  # "I have booked it", in a reply
 )
 
 Floats = NDArray[np.float32]
