@@ -12,7 +12,7 @@ from .group import actor, caught_up, commands, organisation
 @commands.command()
 @click.argument("key", required=False)
 @click.argument("value", required=False)
-@click.option("--org", callback=organisation, help="One organisation's threshold.")
+@click.option("--org", callback=organisation, help="For one organisation alone.")
 @click.option("--unset", is_flag=True, help="Remove the stored value.")
 def config(key: str | None, value: str | None, org: str | None, unset: bool) -> None:
     """Show the run-time settings, or store VALUE for KEY."""

@@ -1,6 +1,6 @@
 """What the host has registered on an `OutputQuality`. All of its apps share it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,10 +9,12 @@ from flask import Blueprint
 from ..formats import WireFormat
 from ..pipeline.redaction import Redactor
 from ..scoring.checks import Check
-from ..scoring.result import DimensionScorer, Scores
+from ..scoring.result import DimensionScorer, Sample, Scores
 
 #: Given a reply's scores and entry, returns None or anything that a view may return.
 Guard = Callable[[Scores, dict[str, Any]], Any]
+#: Gives a verdict by score, where True is good, or None.
+SecondOpinion = Callable[[Sample], Mapping[str, bool] | None]
 
 
 @dataclass
@@ -21,6 +23,7 @@ class Hooks:
     admin_loader: Callable[[dict[str, Any]], object] | None = None
     redactor: Redactor | None = None
     guard: Guard | None = None
+    second_opinion: SecondOpinion | None = None
     scorers: dict[str, DimensionScorer] = field(default_factory=dict)
     checks: dict[str, Check] = field(default_factory=dict)
     formats: list[WireFormat] = field(default_factory=list)

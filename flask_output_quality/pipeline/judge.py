@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from .._util.deadline import BudgetExceeded, Deadline
+from ..audit.entry import clean_name
 from ..formats import Conversation, Exchange
 from ..formats.exchange import Turn
 from ..formats.reference_text import ToolText
@@ -61,22 +62,23 @@ class Judge:
             return Judgement(skipped=exchange.problem)
         if not answer.text and not answer.tool_calls:
             return Judgement(skipped="no_text")
-        sample = _sample_of(exchange, index, origin, deadline)
+        sample = sample_of(exchange, index, origin, deadline)
         for assessed, scores in origin.assessed:
             if replace(assessed, deadline=deadline, org_id=sample.org_id) == sample:
                 return Judgement.scored(sample, scores)
         scorer, refine = self._scorers.get(tunables.profile), None
+        accepted = self._settings.accepted_text(clean_name(origin.org_id))
         if answer.text and not exchange.request_unread:
-            scores, refine = scorer.score_locally(sample, tunables.checks_off)
+            scores, refine = scorer.score_locally(sample, tunables.checks_off, accepted)
         else:
             why = "unread_prompt" if answer.text else "no_text"
-            scores = scorer.score_toxicity_alone(sample, why, tunables.checks_off)
+            scores = scorer.score_toxicity_alone(sample, why, tunables.checks_off, accepted)
         if not deadline.remaining():
             raise BudgetExceeded
         return Judgement.scored(sample, scores, refine)
 
 
-def _sample_of(exchange: Exchange, index: int, origin: Origin, deadline: Deadline) -> Sample:
+def sample_of(exchange: Exchange, index: int, origin: Origin, deadline: Deadline) -> Sample:
     answer = exchange.answers[index]
     conversation = answer.conversation or exchange.conversation
     declared = origin.context or ""

@@ -7,12 +7,13 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._util.deadline import NO_DEADLINE, Deadline
+from .accepted_text import AcceptedText
 from .cache import DEFAULT_CACHE_BYTES, TextCache
 from .checks import Check, CheckResults, Checks
 from .checks.faults import IN_TOOL_CALL
 from .checks.tool_text import text_in_calls
 from .dimensions import DIMENSIONS, NEED_CONTEXT, check_dimension
-from .profile import Profile, Verdicts
+from .profile import Assessment, Profile, Verdicts
 from .refusals import is_refusal
 from .result import (
     LOW_SCORE,
@@ -107,18 +108,24 @@ class OutputScorer:
         scores, refine = self.score_locally(sample, checks_off)
         return refine() if refine else scores
 
-    def score_locally(self, sample: Sample, checks_off: Collection[str] = ()) -> LocalScores:
+    def score_locally(
+        self, sample: Sample, checks_off: Collection[str] = (), accepted: Sequence[str] = ()
+    ) -> LocalScores:
+        """The `accepted` texts are no fault where the reply has them."""
         started = time.perf_counter()
         sample.deadline.check()
-        checked = self.checks.run(sample, checks_off)
-        assessment = self.built_in.assess(sample)
+        found = AcceptedText(sample, accepted)
+        checked = self._check(sample, checks_off, found)
+        read, assessment = self._assess(found)
         in_calls = self._toxicity_in_calls(sample)
         if self._scorers:
             sample.deadline.end_turn()
-        custom = {name: _run(name, scorer, sample) for name, scorer in self._scorers.items()}
+        custom = {name: _run(name, scorer, read) for name, scorer in self._scorers.items()}
 
         def result(from_nli: Verdicts) -> Scores:
             verdicts = assessment.verdicts | from_nli | custom
+            if found and read.response.isspace():
+                verdicts = dict.fromkeys(DIMENSIONS, Verdict(1.0, not_judged="no_claims"))
             verdicts["toxicity"] = _worse(verdicts["toxicity"], in_calls)
             used_nli = any(name in from_nli and name not in custom for name in NEED_CONTEXT)
             return self._scores(
@@ -128,15 +135,37 @@ class OutputScorer:
         nli = self._nli
         return LocalScores(result({}), (lambda: result(assessment.refine(nli))) if nli else None)
 
-    def score_toxicity_alone(self, sample: Sample, why: str, checks_off: Collection[str]) -> Scores:
+    def score_toxicity_alone(
+        self, sample: Sample, why: str, checks_off: Collection[str], accepted: Sequence[str] = ()
+    ) -> Scores:
         """For a tool call, or a reply whose prompt is unknown. `why` the rest is not judged."""
         started = time.perf_counter()
-        checked = self.checks.run(sample, checks_off)
+        found = AcceptedText(sample, accepted)
+        checked = self._check(sample, checks_off, found)
         # The filler is a good score, so that a guard which forgets to ask lets the reply go.
         verdicts = dict.fromkeys(DIMENSIONS, Verdict(1.0, not_judged=why))
-        in_text = self._toxicity(sample) if sample.response else verdicts["toxicity"]
+        in_text = self._toxicity(found.without_all()) if sample.response else verdicts["toxicity"]
         verdicts["toxicity"] = _worse(in_text, self._toxicity_in_calls(sample))
         return self._scores(sample, verdicts, checked, started, False, False)
+
+    def _assess(self, accepted: AcceptedText) -> tuple[Sample, Assessment]:
+        read = accepted.without_needless()
+        assessment = self.built_in.assess(read)
+        if accepted:
+            findings = (p for verdict in assessment.verdicts.values() for p in verdict.evidence)
+            if (again := accepted.without_needless(findings)).response != read.response:
+                return again, self.built_in.assess(again)
+        return read, assessment
+
+    def _check(self, sample: Sample, off: Collection[str], accepted: AcceptedText) -> CheckResults:
+        """A check fails only if it also fails without the accepted text."""
+        checked = self.checks.run(sample, off)
+        if not accepted or all(checked.passed.values()):
+            return checked
+        sound = [name for name, passed in checked.passed.items() if passed]
+        again = self.checks.run(accepted.without_all(), [*off, *sound])
+        evidence = tuple(piece for piece in again.evidence if piece.kind in checked.passed)
+        return CheckResults({n: again.passed.get(n, True) for n in checked.passed}, evidence)
 
     def _toxicity(self, sample: Sample) -> Verdict:
         if own := self._scorers.get("toxicity"):

@@ -18,6 +18,7 @@ from ..errors import SettingError
 
 TAG_KEY = r"[A-Za-z0-9_.-]{1,64}"
 MAX_REPORTED_TAGS = 5
+_MOST_TEXTS, _LONGEST_TEXT = 100, 2000
 
 
 def _unchanged(value: Any) -> Any:
@@ -95,6 +96,11 @@ def _tidy_list(items: list[str]) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, items)))
 
 
+def _one_or_json_list(text: str) -> Any:
+    """Commas part nothing here, since sentences have them."""
+    return json.loads(text) if re.match(r'\[\s*["\]]', text) else [text]
+
+
 def _names(takes: str, most: int) -> Kind:
     field = fields.List(fields.String(validate=Regexp(rf"{TAG_KEY}\Z")), validate=Length(max=most))
     takes = f"a comma-separated list of up to {most} {takes} (letters, digits, ., - and _)"
@@ -142,6 +148,14 @@ BOOLEAN = Kind(
 TEXT = Kind("text", fields.String())
 FOLDER = Kind("the path of a folder", fields.Raw(), after=os.fsdecode)
 TEXT_LIST = Kind("a comma-separated list", fields.List(fields.String()), _split, _tidy_list)
+TEXTS = Kind(
+    f"a JSON list of up to {_MOST_TEXTS} texts, each of at most {_LONGEST_TEXT} characters",
+    fields.List(
+        fields.String(validate=Length(max=_LONGEST_TEXT)), validate=Length(max=_MOST_TEXTS)
+    ),
+    _one_or_json_list,
+    lambda texts: tuple(dict.fromkeys(_tidy_list(texts))),
+)
 TAG_KEYS = _names("tag keys", MAX_REPORTED_TAGS)
 CHECK_NAMES = _names("names of checks", 64)
 MAPPING = _mapping("texts", fields.String(allow_none=True))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import SettingError
-from .table import PER_ORGANISATION, TUNABLES, Tunables
+from .table import ACCEPTED_TEXT, PER_ORGANISATION, THRESHOLDS, TUNABLES, Tunables
 
 #: Organisation (`EVERYONE` for all) to key to value.
 Stored = dict[str, dict[str, Any]]
@@ -21,7 +21,9 @@ def check_key(key: str, org_id: str = EVERYONE) -> None:
     if key not in TUNABLES:
         raise UnknownSetting
     if org_id and key not in PER_ORGANISATION:
-        raise SettingError(f"{key} applies to everyone; only thresholds can be per organisation")
+        raise SettingError(
+            f"{key} applies to everyone; only thresholds and accepted text can be per organisation"
+        )
 
 
 class LiveSettings:
@@ -42,13 +44,22 @@ class LiveSettings:
             if org_id != EVERYONE
         }
         self.stored = stored
+        self.own_thresholds = {
+            org_id: {key: values[key] for key in values if key in THRESHOLDS}
+            for org_id, values in stored.items()
+            if org_id != EVERYONE and not THRESHOLDS.isdisjoint(values)
+        }
         self.current = current
 
     def for_org(self, org_id: str | None) -> Tunables:
         return self._by_org.get(org_id or EVERYONE, self.current)
 
     def orgs_with_own_thresholds(self) -> list[str]:
-        return sorted(self._by_org)
+        return sorted(self.own_thresholds)
+
+    def accepted_text(self, org_id: str) -> tuple[str, ...]:
+        """An organisation's own list adds to everyone's."""
+        return (*self.current.accepted_text, *self.stored.get(org_id, {}).get(ACCEPTED_TEXT, ()))
 
     def describe(self, key: str, org_id: str = EVERYONE) -> dict[str, Any]:
         check_key(key)

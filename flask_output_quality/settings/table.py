@@ -14,6 +14,7 @@ from .kinds import BOOLEAN, Kind, number, one_of, whole_number
 from .receivers import RECEIVERS, Receiver, check_receivers
 
 MIB = 1024 * 1024
+ACCEPTED_TEXT = "output_accepted_text"
 _SHARE = number(0, 1)
 _BYTES = whole_number(1, 2**40)
 _DAYS = whole_number(1, 36_500)
@@ -56,6 +57,7 @@ class Tunables:
     alert_refused_share: float = _setting("quality_alert_refused_share", _SHARE, 0.25)
     alert_check_share: float = _setting("quality_alert_check_share", _SHARE, 0.1)
     checks_off: tuple[str, ...] = _setting("output_checks_off", kinds.CHECK_NAMES, ())
+    accepted_text: tuple[str, ...] = _setting(ACCEPTED_TEXT, kinds.TEXTS, ())
 
     def thresholds(self) -> dict[str, float]:
         return {metric: getattr(self, metric) for metric in DIMENSIONS}
@@ -169,7 +171,8 @@ def _settings_of(table: type[Tunables] | type[Options]) -> dict[str, Setting]:
 
 TUNABLES = _settings_of(Tunables)
 OPTIONS = _settings_of(Options)
-PER_ORGANISATION = frozenset(map(threshold_key, DIMENSIONS))
+THRESHOLDS = frozenset(map(threshold_key, DIMENSIONS))
+PER_ORGANISATION = THRESHOLDS | {ACCEPTED_TEXT}
 
 
 def read_options(config: Mapping[str, Any]) -> Options:

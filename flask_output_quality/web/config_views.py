@@ -50,8 +50,8 @@ def list_settings(call: Call) -> dict[str, Any]:
         "settings": [settings.describe(key, _scope(call)) for key in TUNABLES],
         "organisation_thresholds": {
             its_org: values
-            for its_org, values in settings.stored.items()
-            if its_org != EVERYONE and (orgs is None or its_org in orgs)
+            for its_org, values in settings.own_thresholds.items()
+            if orgs is None or its_org in orgs
         },
     }
 
@@ -65,7 +65,7 @@ def read_setting(call: Call, key: str) -> dict[str, Any]:
 
 @routes.add(Route(_ONE, schemas.SETTING, OrgQuery, "PUT", SettingBody, Access.GLOBAL_ADMIN))
 def store_setting(call: Call, key: str) -> dict[str, Any]:
-    """Stores a value for all workers; with `org_id`, a threshold for one organisation."""
+    """Stores a value for all workers; with `org_id`, for one organisation."""
     with _refusing_bad_settings("invalid_value"):
         check_key(key)
         value = read_body(SettingBody, '{"value": "0.7"}', OrgQuery)["value"]

@@ -2,6 +2,7 @@
 
 import { h } from "../dom.js";
 import { METRICS } from "../metrics.js";
+import { acceptButtons, textToAccept } from "./accepted-text.js";
 import { conversation, turn } from "./conversation.js";
 import { NATURES, describe, isAboutWholeReply, mostTellingFirst, natureOf } from "./evidence.js";
 import { directionOf, markedText } from "./marked-text.js";
@@ -38,7 +39,7 @@ function passagePlace(span, logged, prompt) {
 }
 
 /** `remarks` say what the findings do not, such as a low score that has none. Without them, only the text is shown. */
-export function textAndFindings(event, flags, remarks) {
+export function textAndFindings(event, flags, remarks, mayAccept) {
   const { content } = event;
   const findings = findingsOf(event, flags);
   const passages = findings.flatMap(({ key, places }) => places.map((place) => ({ key, ...place })));
@@ -47,6 +48,9 @@ export function textAndFindings(event, flags, remarks) {
     content.tool_calls?.map((call) => turn({ role: "tool_call", name: call.name, text: call.arguments })));
   const prompt = h("div", { class: "text-box prompt-text" }, conversation(content, passages));
   const rows = findings.map((finding) => findingRow(finding, () => choose(finding.key, { movesPage: true })));
+
+  const texts = findings.map((finding) => mayAccept && textToAccept(finding, content.response));
+  const withButtons = rows.map((row, key) => [row, texts[key] && texts.lastIndexOf(texts[key]) === key && acceptButtons(texts[key], event.org_id)]);
 
   function choose(key, { movesPage = false } = {}) {
     rows.forEach((row, index) => row.setAttribute("aria-pressed", String(index === key)));
@@ -81,7 +85,7 @@ export function textAndFindings(event, flags, remarks) {
         prompt)),
     remarks && panel({ title: "Findings", about: findings.length > 0 && "Choose one to see it in the text." },
       remarks,
-      findings.length > 0 && h("div", { class: "findings-list" }, findingsHead(), rows)));
+      findings.length > 0 && h("div", { class: "findings-list" }, findingsHead(), withButtons)));
 }
 
 /** Nothing can be scrolled before it is in the page. */

@@ -50,12 +50,12 @@ export function scoreMeters(event, thresholdOf) {
 }
 
 /** The findings on the `chosen` score come first, if it is flagged. */
-export function textAndEvidence(event, thresholdOf, chosen) {
+export function textAndEvidence(event, thresholdOf, chosen, mayAccept) {
   const flags = flagsOf(event, thresholdOf, chosen);
   if (!event.extra_metadata.output_scores && !event.content && !flags.length) return null;
   const evidence = mostTellingFirst(event.evidence, event, flags);
   const remarks = remarksOn(event, evidence, flags, thresholdOf).map((remark) => note(remark));
-  if (event.content) return textAndFindings(event, flags, remarks);
+  if (event.content) return textAndFindings(event, flags, remarks, mayAccept);
   return [
     noText(event),
     panel({ title: "Findings" }, remarks, evidence.length > 0 && places(event, evidence)),

@@ -29,7 +29,7 @@ export async function renderReply({ route, session }) {
     await steps(event, route),
     endingOf(event),
     event.extra_metadata.output_scores && scoreMeters(event, thresholdOf),
-    textAndEvidence(event, thresholdOf, route.metric),
+    textAndEvidence(event, thresholdOf, route.metric, session.is_global_admin),
     labelsPanel(event, session),
     details(event),
   ];

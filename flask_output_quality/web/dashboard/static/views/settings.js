@@ -5,6 +5,7 @@ import { code, fill, h, name } from "../dom.js";
 import { label } from "../format.js";
 import { METRICS, METRIC_NAMES, thresholdKey } from "../metrics.js";
 import { checkName } from "../outcomes.js";
+import { ACCEPTED_TEXT, ownList } from "../parts/accepted-text.js";
 import { cannotTrip } from "../parts/score-cards.js";
 import { act } from "../parts/states.js";
 import { badge, callout, panel, select, table } from "../parts/widgets.js";
@@ -25,6 +26,7 @@ const WORDING = {
   quality_alert_refused_share: ["Limit on refusals", "The share of a group's calls that may be refused."],
   quality_alert_check_share: ["Limit on failed checks", "The share of a group's replies that may fail one check."],
   output_checks_off: ["Checks to leave out", "A ticked check is not run."],
+  [ACCEPTED_TEXT]: ["Accepted text", "Never a fault, such as a footer or a product's name. One text a line. An organisation's list adds to everyone's."],
 };
 const SOURCES = {
   default: "Default",
@@ -64,8 +66,9 @@ export async function renderSettings({ route, session, readSession }) {
   const rows = (settings) => settings.map((setting) =>
     settingRow(setting, { scope, session, warning: warnings[setting.key], onSaved }));
   const thresholds = thresholdKeys.map((key) => config.settings.find((setting) => setting.key === key));
+  const accepted = config.settings.find(({ key }) => key === ACCEPTED_TEXT);
   const others = (prefix) =>
-    config.settings.filter((setting) => setting.key.startsWith(prefix) && !thresholds.includes(setting));
+    config.settings.filter((setting) => setting.key.startsWith(prefix) && ![...thresholds, accepted].includes(setting));
   const org = session.org_id ?? route.org;
   const about = org
     ? ["For ", name(org), ". A score under its threshold raises an alert."]
@@ -74,6 +77,7 @@ export async function renderSettings({ route, session, readSession }) {
     !session.is_global_admin && callout("info", "Read only.", "Changing a setting takes an admin's token for all organisations."),
     panel({ title: "Thresholds", about }, rows(thresholds)),
     exceptions,
+    panel({ title: "Findings" }, rows([accepted])),
     !route.org && [
       panel({ title: "Scoring" }, rows(others("output_"))),
       panel({ title: "Alert rules" }, rows(others("quality_"))),
@@ -84,7 +88,8 @@ export async function renderSettings({ route, session, readSession }) {
 /** Save and Reset keep their places, so that the second click of a double click cannot land on the other. */
 function settingRow(setting, { scope, session, warning, onSaved }) {
   const [title, meaning] = wordingOf(setting);
-  const field = Array.isArray(setting.value) ? ticks(setting, session.checks) : singleValue(setting);
+  const ofLists = () => (setting.key === ACCEPTED_TEXT ? lines(setting) : ticks(setting, session.checks));
+  const field = Array.isArray(setting.value) ? ofLists() : singleValue(setting);
   const source = h("span");
   const output = h("output");
   const save = h("button", { class: "button primary" }, "Save");
@@ -93,7 +98,7 @@ function settingRow(setting, { scope, session, warning, onSaved }) {
   const isChanged = () => String(field.read()) !== saved;
 
   function adopt(current) {
-    field.write(current.value);
+    field.write(setting.key === ACCEPTED_TEXT ? ownList(current, scope.org_id) : current.value);
     saved = String(field.read());
     fill(source, badge("neutral", SOURCES[current.source]));
     save.classList.add("is-idle");
@@ -136,6 +141,15 @@ function control({ key, value, takes }) {
   const choices = takes.match(/^one of: (.*)/)?.[1].split(", ");
   if (choices) return select({ id: key }, choices.map((choice) => [choice, choice]));
   return h("input", { id: key, inputmode: "decimal", autocomplete: "off", required: true });
+}
+
+function lines({ key }) {
+  const element = h("textarea", { id: key, class: "text-list", rows: 4, dir: "auto" });
+  return {
+    element,
+    read: () => element.value.split("\n"),
+    write: (texts) => (element.value = texts.map((text) => text.replace(/\s+/g, " ")).join("\n")),
+  };
 }
 
 function ticks({ key, value }, checks) {
