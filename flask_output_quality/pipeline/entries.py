@@ -11,7 +11,7 @@ from ..audit.entry import FAILED, RESPONSE, Draft, clean_name, new_event_id
 from ..audit.keys import KeyRing
 from ..formats import FILTER_STATUSES, Answer, Exchange, known_provider
 from ..formats.usage import Usage
-from ..scoring import Evidence, Scores
+from ..scoring import Evidence, Sample, Scores
 from ..settings.live import LiveSettings
 from ..settings.table import Options
 from ..storage.log import Pending
@@ -32,6 +32,7 @@ class NewEntry(NamedTuple):
     flagged: list[str]
     trace_context: Any
     for_guard: Scores | None = None
+    sample: Sample | None = None
 
     @property
     def draft(self) -> Draft:
@@ -93,9 +94,13 @@ class EntryMaker:
             clean_name(origin.provider or model.provider or exchange.vendor),
             metadata,
         )
-        pending = Pending(draft, content)
         return NewEntry(
-            pending, judgement.scores, flagged, origin.trace_context, judgement.for_guard
+            Pending(draft, content),
+            judgement.scores,
+            flagged,
+            origin.trace_context,
+            judgement.for_guard,
+            judgement.sample,
         )
 
     def _wire_name(self, exchange: Exchange, origin: Origin, org_id: str) -> str:

@@ -21,6 +21,7 @@ class Recorder:
         self._shield = shield
         self._spool = spool
         self.has_stored = False
+        self.listeners: list[Callable[[NewEntry], None]] = []
         self._otel = EvaluationEvents() if otel else None
 
     def trace_context(self) -> Any:
@@ -41,6 +42,9 @@ class Recorder:
         """Runs the host's receivers, so not for the request's thread."""
         for entry in entries:
             self._signal(entry)
+            for listener in self.listeners:
+                with self._shield("a listener"):
+                    listener(entry)
             if self._otel:
                 with self._shield("OpenTelemetry"):
                     self._otel.emit(entry.draft, entry.flagged, entry.trace_context)
