@@ -99,7 +99,7 @@ def _agree(monitor, database, receivers, now, say):
     for route in monitor.router.routes:
         heard = receivers.open_at(route.receiver.url)
         for incident in still_open:
-            told = story.tell(monitor.traffic, incident, route.choice, now)
+            told = monitor.router.tell(monitor.traffic, incident, route.choice, now)
             is_muted = story.silences(incident, mutes, route.org_id)[1]
             gist = heard.pop(incident.id, None)
             if (gist or not is_muted) and gist != (told and _gist(told[1])):

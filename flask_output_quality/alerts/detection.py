@@ -117,7 +117,7 @@ class _Search:
             # The earliest fault comes first, or two that overlap would pass for a wider one.
             horizon = min(ends) + _HOURS_TO_DECIDE
             findings = [found for s in suspects if (found := self._best(s, rule, start, horizon))]
-            findings.sort(key=lambda finding: -finding.fit)
+            findings.sort(key=lambda finding: (_is_everyone(finding, findings, rule), -finding.fit))
             proof = next((f for f in findings if f.evidence >= 1), findings[0])
             cause = self._narrowed(findings, rule, start)
             # Only the cube of models compares like with like.
@@ -270,6 +270,15 @@ class _Search:
         return Symptom(
             *rule, to_text(since), level, excess, int(sums.size), rule.score_threshold(tunables)
         )
+
+
+def _is_everyone(finding: _Finding, findings: list[_Finding], rule: Rule) -> bool:
+    """The only tenant, or the prompt that all calls have long had, explains nothing."""
+    by = finding.suspect.group.by
+    is_new_tag = by != "org" and finding.suspect.is_new and rule.is_regression
+    if by in (None, "model", "provider") or is_new_tag:
+        return False
+    return any(f.suspect.group.by is None and f.sums.size == finding.sums.size for f in findings)
 
 
 def _has_rival(findings: list[_Finding]) -> bool:

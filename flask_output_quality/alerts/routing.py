@@ -77,6 +77,14 @@ class Router:
             self._announce(added)
         return [added] if added else []
 
+    def tell(
+        self, traffic: "Traffic", incident: Incident, choice: Choice, now: datetime
+    ) -> tuple[str, Data] | None:
+        """For the page. What a receiver with these filters has had stays on it, however faint."""
+        alike = {route.id for route in self.routes[1:] if route.choice.filters == choice.filters}
+        so_far = alert_store.on_topic(self._database, incident.id) if alike else []
+        return story.tell(traffic, incident, choice, now, any(a.receiver in alike for a in so_far))
+
     def notify(self, traffic: "Traffic", now: datetime, reminds: bool) -> Iterator[Alert]:
         mutes = incident_store.mutes(self._database, now)
         for incident in sorted(incident_store.unsettled(self._database), key=lambda i: i.since):
@@ -85,7 +93,7 @@ class Router:
                 own = [alert for alert in so_far if alert.receiver == route.id]
                 acknowledged, muted = story.silences(incident, mutes, route.org_id)
                 if _is_due(incident, own, now, reminds, bool(acknowledged), bool(muted)) and (
-                    told := story.tell(traffic, incident, route.choice, now)
+                    told := story.tell(traffic, incident, route.choice, now, anyway=bool(own))
                 ):
                     alert = _next_alert(incident, own, self.event(*told, now))
                     alert = alert._replace(delivery=Delivery.MUTED) if muted else alert

@@ -69,10 +69,10 @@ def alerts(call: Call) -> dict[str, Any]:
 
 def _told(call: Call, stored: Iterable[Incident], choice: Choice) -> Iterator[Event]:
     """Each as the event that a receiver would get, with what admins have done about it."""
-    traffic, now = call.runtime.services.alerting.monitor.traffic, utc_now()
+    monitor, now = call.runtime.services.alerting.monitor, utc_now()
     mutes, own = incident_store.mutes(call.runtime.database, now), _own_orgs(call)
     for incident in story.in_order(stored):
-        if told := story.tell(traffic, incident, choice, now):
+        if told := monitor.router.tell(monitor.traffic, incident, choice, now):
             kind, data = told
             event = {"type": kind, "timestamp": incident.raised_at, "data": data}
             acknowledged, muted = story.silences(incident, mutes, own[0])

@@ -87,6 +87,13 @@ def test_a_new_prompt_is_named_for_its_own_harm_and_the_old_one_not_for_a_models
         assert (found["v7"]["metric"], found["v7"]["since"]) == ("refused", to_text(hours_ago(5)))
 
 
+def test_the_only_prompt_is_not_blamed_when_everything_falls(make_gateway):
+    gateway = make_gateway(OUTPUT_QUALITY_TAGS="prompt")
+    log_cells(gateway, PAST, prompts=["v6"])
+    log_cells(gateway, TODAY, lambda **_: True, prompts=["v6"])
+    assert causes(gateway) == [(None, "overall")]
+
+
 def test_a_model_that_was_always_bad_is_one_incident_in_many_organisations(make_gateway):
     gateway = make_gateway(**NO_SINGLES, OUTPUT_QUALITY_TAGS="feature")
     for org in range(25):
