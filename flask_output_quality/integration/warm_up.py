@@ -23,6 +23,7 @@ def warm_up(options: Options, scorers: Scorers, profile: str) -> None:
     autogenerate.hide_tables_from_autogenerate()
     scorers.get(profile)
     _score_once(profile)
+    import_module("..scoring.text.identify", __package__).language_of("Guten Morgen", guess=True)
     import_module("genai_prices.data")
     import_module("..storage.sums", __package__)
     if options.alert_cron:
