@@ -117,7 +117,7 @@ class _Search:
             # The earliest fault comes first, or two that overlap would pass for a wider one.
             horizon = min(ends) + _HOURS_TO_DECIDE
             findings = [found for s in suspects if (found := self._best(s, rule, start, horizon))]
-            findings.sort(key=lambda finding: (_is_everyone(finding, findings, rule), -finding.fit))
+            findings = sorted(findings, key=lambda f: (_is_everyone(f, findings, rule), -f.fit))
             proof = next((f for f in findings if f.evidence >= 1), findings[0])
             cause = self._narrowed(findings, rule, start)
             # Only the cube of models compares like with like.
