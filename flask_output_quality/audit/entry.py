@@ -16,6 +16,8 @@ FAILED = "llm.failed"
 CALLS = (RESPONSE, FAILED)
 LABELLED = "quality.labelled"
 FEEDBACK = "quality.feedback"
+SECOND_OPINION = "quality.second_opinion"
+LEARNED = "quality.learned"
 CONFIG_CHANGED = "config.changed"
 ENTRIES_LOST = "audit.entries_lost"
 #: The reason for such a note where the database has gone back in time.

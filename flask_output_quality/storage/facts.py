@@ -8,7 +8,15 @@ from functools import lru_cache
 from typing import Any
 
 from .._util.times import to_hour
-from ..audit.entry import CALLS, FAILED, FEEDBACK, LABELLED, canonical_json, clean_name
+from ..audit.entry import (
+    CALLS,
+    FAILED,
+    FEEDBACK,
+    LABELLED,
+    SECOND_OPINION,
+    canonical_json,
+    clean_name,
+)
 from ..scoring.dimensions import DIMENSIONS, NEED_CONTEXT
 from . import tag_sets
 from .schema.log import COST_SCALE, FACT_NAMES, FAILED_CALL, SCALE
@@ -64,6 +72,8 @@ def facts_of(event_type: str, timestamp: str, metadata: dict[str, Any]) -> Any:
         good = None if metadata["good"] is None else int(metadata["good"])
         about = {"about": metadata["event_id"], "about_metric": metadata["metric"]}
         return Facts(**about | {"about_good": good})
+    if event_type == SECOND_OPINION:
+        return Facts(about=metadata["event_id"])
     if event_type not in CALLS:
         return Facts()
     quality, not_judged = metadata["quality"], not_judged_in(metadata)
