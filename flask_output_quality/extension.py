@@ -17,7 +17,7 @@ from .capture.watch import current_watch
 from .cli import commands
 from .errors import OutputQualityError
 from .formats import FormatRegistry, WireFormat
-from .integration.hooks import EXEMPT_MARK, Guard, Hooks
+from .integration.hooks import EXEMPT_MARK, Guard, Hooks, SecondOpinion
 from .integration.runtime import EXTENSION_NAME, Runtime, current_runtime
 from .pipeline import by_hand
 from .pipeline.origin import Origin
@@ -124,6 +124,14 @@ class OutputQuality:
         self._hooks.guard = guard
         return guard
 
+    def second_opinion(self, judge: SecondOpinion) -> SecondOpinion:
+        """Registers your own judge of a sample of replies. It runs on a thread of ours.
+
+        It returns a verdict by score, such as `{"hallucination": False}` for a bad reply, or None.
+        """
+        self._hooks.second_opinion = judge
+        return judge
+
     def assess(self, reply: object) -> Scores | None:
         """In a view: the scores of a reply to this request, as text or as the provider gave it.
 
@@ -153,6 +161,8 @@ class OutputQuality:
         timestamp: datetime | None = None,
         request_id: str | None = None,
         *,
+        conversation_id: object = None,
+        user_id: object = None,
         tags: Mapping[str, object] | None = None,
         outcome: str | None = None,
         latency_ms: float | None = None,
@@ -182,6 +192,8 @@ class OutputQuality:
             "model_id": model_id,
             "provider": provider,
             "request_id": request_id,
+            "conversation_id": None if conversation_id is None else str(conversation_id),
+            "user_id": None if user_id is None else str(user_id),
             "context": context_text(context) or None,
             "question": question,
         }

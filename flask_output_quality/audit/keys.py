@@ -1,6 +1,7 @@
 """The keys that sign the chain."""
 
 import hmac
+import re
 from collections.abc import Iterable, Iterator
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -48,6 +49,18 @@ class KeyRing:
 
     def content_digest(self, content: str, key_id: str | None = None) -> str:
         return self.sign(f"content-v1\n{content}".encode(), key_id)
+
+    def user_digest(self, user_id: str, key_id: str | None = None) -> str:
+        message = f"user-v1\n{user_id}".encode("utf-8", "surrogatepass")
+        return f"usr_{self.sign(message, key_id)[:32]}"
+
+    def user_digests(self, user: str) -> list[str]:
+        """What the log may have for a user, who is given by their id or by one of these."""
+        digests = [self.user_digest(user, key_id) for key_id in self]
+        return [user, *digests] if re.fullmatch("usr_[0-9a-f]{32}", user) else digests
+
+    def turns_key(self, org_id: str, user_digest: str | None) -> bytes:
+        return self.sign(f"turns-v1\n{user_digest}\n{org_id}".encode()).encode()
 
     def reply_digest(self, event_id: str, text: str, key_id: str | None = None) -> str:
         """Proves later which text was scored. The id keeps equal replies from looking equal."""

@@ -23,6 +23,8 @@ def annotate(
     model_id: object = None,
     provider: object = None,
     org_id: object = None,
+    conversation_id: object = None,
+    user_id: object = None,
     input_tokens: int | None = None,
     output_tokens: int | None = None,
     tags: Mapping[str, object] | None = None,
@@ -50,6 +52,8 @@ def annotate(
         (origin, "model_id", model_id, _name, "text"),
         (origin, "provider", provider, _name, "text"),
         (origin, "org_id", org_id, _name, "text"),
+        (origin, "conversation_id", conversation_id, _name, "text"),
+        (origin, "user_id", user_id, _name, "text"),
         (origin, "input_tokens", input_tokens, _count, "a count"),
         (origin, "output_tokens", output_tokens, _count, "a count"),
     )

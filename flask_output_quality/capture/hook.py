@@ -79,8 +79,10 @@ class Capture:
             said.model_id,
             said.provider,
             request_id(current, {}),
-            said.context,
-            said.question,
+            said.conversation_id,
+            said.user_id,
+            context=said.context,
+            question=said.question,
             tags=dict(said.tags),
         )
         if watch.is_active and (
@@ -237,6 +239,7 @@ class Capture:
 
     def _attributed(self, current: Request, origin: Origin, shield: Shield | None = None) -> Origin:
         origin.org_id = origin.org_id or self._attribution.org(current, shield or self._shield)
+        origin.route = current.url_rule.rule if current.url_rule else None
         return origin
 
     def _with_headers(self, response: Response, job: CapturedCall, watch: Watch) -> Response:

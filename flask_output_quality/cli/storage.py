@@ -4,8 +4,13 @@ import click
 
 from .._util.plural import counted, entries
 from ..alerts.wording import quoted
+from ..audit.entry import clean_name
+from ..integration import erasing
 from ..integration.runtime import current_runtime
 from ..storage import retention
+from ..storage.erasure import Erasure
+from ..storage.events import find_event
+from ..storage.selection import Filters
 from .group import actor, caught_up, commands, organisation
 
 
@@ -38,10 +43,28 @@ def prune(days: int | None, lost_keys: bool) -> None:
 
 
 @commands.command()
-@click.option("--org", required=True, callback=organisation)
-def erase(org: str) -> None:
-    """Remove an organisation's stored text, from this host's spool too. Its entries stay."""
+@click.option("--org", callback=organisation, help="Alone, all of this organisation's text.")
+@click.option("--user", metavar="ID", help="With --org, only this user's.")
+@click.option("--event", metavar="ID", help="Only this call's.")
+def erase(org: str | None, user: str | None, event: str | None) -> None:
+    """Remove stored text and its notes, from the spool too. The entries stay."""
+    if "" in (user, event):  # an unset variable in a script must not erase everybody's
+        raise click.UsageError("--user and --event each need an id.")
     runtime = current_runtime()
-    erased = runtime.services.writer.erase_spooled_text(org)
-    erased += retention.erase_content(runtime.database, runtime.keys, org, actor())
-    click.echo(f"Erased {counted(erased, 'text')} of {quoted(org)}.")
+    if event and not user:
+        erasure = Erasure(org or _org_of(event), event_id=clean_name(event))
+    elif org and not event:
+        erasure = Erasure(org, runtime.keys.user_digests(user) if user else ())
+    else:
+        raise click.UsageError("give --org, --org with --user, or --event.")
+    erased = erasing.erase(runtime, erasure, actor())
+    click.echo(f"Erased {counted(erased, 'text')} of {quoted(erasure.org_id)}.")
+
+
+def _org_of(event_id: str) -> str:
+    found = find_event(caught_up().database, clean_name(event_id), Filters())
+    if found is None:
+        raise click.ClickException(
+            f"the log has no event {quoted(event_id)}. If it waits in a spool, add --org."
+        )
+    return found[0].org_id or ""

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from .._util.deadline import NO_DEADLINE, Deadline
 from .exchange import Conversation, Demands, Role, Turn
+from .identifiers import NO_IDENTIFIERS
 from .reasoning import without_reasoning
 from .reference_text import ToolText, document_text, reference_text
 from .values import as_json, string, text_of
@@ -32,6 +33,7 @@ class ConversationBuilder:
         self, deadline: Deadline = NO_DEADLINE, tool_text: ToolText = reference_text
     ) -> None:
         self.model: object = None
+        self.identifiers = NO_IDENTIFIERS
         # Turns with roles are sent to language models alone; a bare prompt could be for an image.
         self.has_turns = False
         self._deadline = deadline
@@ -175,7 +177,11 @@ class ConversationBuilder:
                 self._must_call and bool(self._tools),
                 self._allowed_tools,
             ),
+            identifiers=self.identifiers,
         )
+
+    def without_text(self) -> Conversation:
+        return Conversation(model=string(self.model) or None, identifiers=self.identifiers)
 
     def _texts(self, part: str) -> list[str]:
         return [entry.text for entry in self._entries if entry.part_of == part and entry.text]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from .identifiers import NO_IDENTIFIERS, Identifiers
 from .usage import NO_USAGE, Usage
 
 MIB = 1024 * 1024
@@ -107,6 +108,7 @@ class Conversation:
     # The model saw something that is not on the wire as text, such as an image or a cache.
     unseen_source: bool = False
     demands: Demands = NO_DEMANDS
+    identifiers: Identifiers = NO_IDENTIFIERS
 
 
 @dataclass(slots=True)

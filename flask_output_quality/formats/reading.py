@@ -1,7 +1,7 @@
 """Reads one call. Its request and its reply are recognised apart, since gateways translate."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Literal
 
@@ -15,11 +15,12 @@ from .described import BareMessage
 from .errors import FILTER_STATUSES, is_filter_error
 from .exchange import Answer, Conversation, Exchange, Limits, RawCall, TooLarge
 from .glimpse import Glimpse
+from .identifiers import identifiers_in
 from .json_text import parse
 from .reference_text import ToolText, reference_text
 from .reply_builder import ReplyBuilder
 from .tool_answers import take_forced_calls_as_text
-from .values import JsonObject, string
+from .values import JsonObject
 from .wire_format import WireFormat
 
 _GLANCE_EVENTS = 32
@@ -99,8 +100,8 @@ class CallReader:
             if glanced and not self._holds_only_an_error():
                 glanced.problem = "too_large" if why == "too_large" else "incomplete"
             return glanced
-        asked_for = glanced.conversation.model if glanced else None
-        exchange = self._answered(self._reply_format, Conversation(model=asked_for))
+        asked = glanced.conversation if glanced else Conversation()
+        exchange = self._answered(self._reply_format, asked)
         exchange.request_unread = why
         return exchange
 
@@ -126,6 +127,7 @@ class CallReader:
             except Exception as error:  # a call that a format fails on still needs its entry
                 self._on_error(error)
         conversation.model = conversation.model or outline.get("model")
+        conversation.identifiers = identifiers_in(outline)
         may_be_asked = request_format is not None or request.is_partial
         if call.has_error_status():
             return self._failure(request_format, conversation) if may_be_asked else None
@@ -144,8 +146,7 @@ class CallReader:
             return None
         first = self._reply.answers()[0]
         answer = Answer("", first.finish_reason, first.refusal, ending=first.ending)
-        asked = Conversation(model=string(conversation.model) or None)
-        exchange = self._exchange(wire_format, asked, (answer,))
+        exchange = self._exchange(wire_format, conversation.without_text(), (answer,))
         if reply.is_partial:
             add_closing_fields(exchange, reply)
         return exchange
@@ -176,7 +177,7 @@ class CallReader:
         is_call = wire_format not in BUILT_IN or self._shows_a_call(conversation)
         if not wire_format or not (is_call or self._reply_format):
             return None
-        asked = Conversation(model=string(conversation.model) or None)
+        asked = replace(conversation.without_text(), turns=conversation.build().turns)
         exchange = self._exchange(wire_format, asked, (Answer(ending="empty"),))
         exchange.model = asked.model or exchange.model
         if self._call.described and not self._route.format:
@@ -280,6 +281,7 @@ class CallReader:
             if way not in readings:
                 conversation = ConversationBuilder(self._deadline, self._tool_text)
                 conversation.model = body.get("model")
+                conversation.identifiers = identifiers_in(body)
                 candidate.read_request(body, conversation)
                 conversation.end_request()
                 readings[way] = (candidate, conversation)

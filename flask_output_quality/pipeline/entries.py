@@ -15,8 +15,9 @@ from ..scoring import Evidence, Sample, Scores
 from ..settings.live import LiveSettings
 from ..settings.table import Options
 from ..storage.log import Pending
+from .conversations import about_the_conversation
 from .judge import Judgement
-from .kept_text import text_to_keep
+from .kept_text import Asked, text_to_keep
 from .models import KnownModel, ModelCatalogue
 from .origin import Origin
 from .prices import list_cost, own_cost
@@ -69,12 +70,14 @@ class EntryMaker:
             "sampled_out": origin.sampled_out or None,
             "outcome": _outcome(exchange, index, origin, judgement),
             **_about_the_call(exchange, index, origin),
+            **about_the_conversation(exchange, index, origin, self._keys),
             **self._about_usage(exchange, origin, wire_name, model),
             **self._about_tags(origin),
             **_about_the_judgement(judgement, exchange.answers[index]),
         }
         flagged = self._flagged(org_id, judgement.scores)
-        content, quality["text_status"] = self._keep_text(judgement, flagged, event_id)
+        asked = Asked(exchange.conversation.model, origin.context)
+        content, quality["text_status"] = self._keep_text(judgement, asked, flagged, event_id)
         quality = {key: value for key, value in quality.items() if value is not None}
 
         metadata: dict[str, Any] = {"quality": quality}
@@ -144,7 +147,7 @@ class EntryMaker:
         return [metric for metric, score in scores.judged().items() if score < thresholds[metric]]
 
     def _keep_text(
-        self, judgement: Judgement, flagged: list[str], event_id: str
+        self, judgement: Judgement, asked: Asked, flagged: list[str], event_id: str
     ) -> tuple[str | None, str | None]:
         """The text to keep, if any, and what the entry is to say of it."""
         wanted = self._options.store_content
@@ -157,7 +160,8 @@ class EntryMaker:
         if wanted == "flagged" and not (is_suspect or is_drawn):
             return None, "not_flagged"
         with self._shield("the redactor"):
-            return text_to_keep(judgement.sample, judgement.evidence, self._redactor()), "kept"
+            kept = text_to_keep(judgement.sample, asked, judgement.evidence, self._redactor())
+            return kept, "kept"
         return None, "redactor_failed"
 
 

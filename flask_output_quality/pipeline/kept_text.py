@@ -3,9 +3,10 @@
 import json
 import secrets
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..audit.entry import canonical_json
+from ..formats.chat_form import chat_demands
 from ..scoring.result import Evidence, Sample
 from .redaction import Redacted, Redactor
 
@@ -14,9 +15,20 @@ MAX_KEPT = 100_000
 _MAX_PASSAGE = 2000
 _MAX_NAME = 200
 _MAX_TURNS = 500
+_EXCERPT = 120
 
 
-def text_to_keep(sample: Sample, evidence: Sequence[Evidence], redactor: Redactor | None) -> str:
+class Asked(NamedTuple):
+    """What it takes to ask again, beyond the sample."""
+
+    model: str | None
+    #: What the host passed as `context`. It ends the premise.
+    context: str | None
+
+
+def text_to_keep(
+    sample: Sample, asked: Asked, evidence: Sequence[Evidence], redactor: Redactor | None
+) -> str:
     """JSON, with each piece of evidence and each turn placed anew in the redacted text."""
     keeper = _Keeper(sample, redactor)
     tool_calls = [
@@ -29,7 +41,8 @@ def text_to_keep(sample: Sample, evidence: Sequence[Evidence], redactor: Redacto
         "response": keeper.response.text,
     }
     turns = keeper.turns()
-    is_cut = keeper.room < 0 or len(sample.turns) > _MAX_TURNS
+    request = keeper.request(asked.model)
+    is_cut = keeper.room < 0 or len(sample.turns) > _MAX_TURNS or request is None
     return canonical_json(
         {
             **{name: text[:MAX_KEPT] for name, text in texts.items()},
@@ -37,6 +50,8 @@ def text_to_keep(sample: Sample, evidence: Sequence[Evidence], redactor: Redacto
             "spans": [keeper.span(piece) for piece in evidence],
             "turns": turns,
             "tool_calls": tool_calls,
+            "request": request or {},
+            "context_start": keeper.start_of(asked.context) if sample.context_declared else None,
             # Once the text is erased, its digest in the chain cannot confirm a guess at it.
             "salt": secrets.token_hex(16),
         }
@@ -45,12 +60,30 @@ def text_to_keep(sample: Sample, evidence: Sequence[Evidence], redactor: Redacto
 
 def read_kept_text(stored: str) -> dict[str, Any]:
     """For an admin. A turn that lies in the prompt is stored as its place alone."""
-    content: dict[str, Any] = {"turns": [], "tool_calls": []} | json.loads(stored)
+    content: dict[str, Any] = {"turns": [], "tool_calls": [], "request": {}, "context_start": None}
+    content |= json.loads(stored)
     del content["salt"]
     for turn in content["turns"]:
         if turn["start"] is not None:
             turn["text"] = content["prompt"][turn["start"] : turn.pop("end")]
     return content
+
+
+def excerpt_of(content: dict[str, Any] | None) -> dict[str, Any] | None:
+    """For a list: the start of the question, and the words of the reply that are doubted."""
+    if content is None:
+        return None
+    doubted = [
+        {"dimension": span["dimension"], "kind": span["kind"], "text": _start_of(words)}
+        for span in content["spans"]
+        if (words := content["response"][span["start"] : span["end"] or 0])
+    ]
+    return {"question": _start_of(content["question"]), "doubted": doubted}
+
+
+def _start_of(text: str) -> str:
+    words = " ".join(text[: 4 * _EXCERPT].split())
+    return words if len(words) <= _EXCERPT else f"{words[: _EXCERPT - 1]}…"
 
 
 def why_no_text(metadata: dict[str, Any]) -> str:
@@ -77,6 +110,27 @@ class _Keeper:
         room = max(0, self.room)
         self.room -= len(text)
         return Redacted(text, self._redactor).text[:room] if room else ""
+
+    def start_of(self, context: str | None) -> int:
+        end = len(self._sample.premise)
+        return self.prompt.span(end - len(context or ""), end)[0]
+
+    def request(self, model: str | None) -> dict[str, Any] | None:
+        """All of an OpenAI chat request but its messages. None if that is too long to keep."""
+        demands = chat_demands(self._sample.demands)
+        text = json.dumps(demands, ensure_ascii=False)
+        if len(text) > MAX_KEPT:
+            return None
+        # Python reads NaN in a client's JSON, and the log takes none.
+        demands = json.loads(text, parse_constant=lambda _: None)
+        return {"model": self.name(model), **self._redacted(demands)}
+
+    def _redacted(self, value: Any) -> Any:
+        if self._redactor and isinstance(value, dict):
+            return {key: self._redacted(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(self._redacted, value))
+        return Redacted(value, self._redactor).text if isinstance(value, str) else value
 
     def turns(self) -> list[dict[str, Any]]:
         """Where there is no room for all, the latest are kept."""

@@ -20,6 +20,10 @@ class Origin:
     model_id: object = None
     provider: object = None
     request_id: object = None
+    conversation_id: str | None = None
+    user_id: str | None = None
+    #: The host's own pattern, where the path would be the client's text.
+    route: str | None = None
     context: str | None = None
     question: str | None = None
     input_tokens: int | None = None

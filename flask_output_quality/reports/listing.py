@@ -15,7 +15,8 @@ def size_of_list(
     database: Database, query: EventQuery, summary: Summary
 ) -> tuple[int, dict[str, int]]:
     """`summary` is of the same window and filters."""
-    is_narrower = query.outcome or query.failed_check or query.flagged_by
+    names = (query.conversation_id, query.user_digests, query.route, query.last_tool)
+    is_narrower = any(names) or query.faults()
     if is_narrower or (
         query.window and may_be_counted_as_other(database, query.window, query.filters)
     ):

@@ -30,6 +30,10 @@ class EventQuery:
     skipped: bool | None = None
     outcome: str | None = None
     failed_check: str | None = None
+    conversation_id: str | None = None
+    user_digests: Sequence[str] = ()
+    route: str | None = None
+    last_tool: str | None = None
     #: Only replies with a judged score under one of these thresholds.
     flagged_by: Thresholds | None = None
     #: Where the page before ended.
@@ -49,6 +53,15 @@ class EventQuery:
         if self.skipped is not None:
             was_skipped = _log.skipped.is_not(None) & (_log.event_type != FAILED)
             conditions.append(was_skipped if self.skipped else _log.skipped.is_(None))
+        names = {"conversation_id": self.conversation_id, "route": self.route}
+        names["last_tool"] = self.last_tool
+        conditions += [_log[name] == value for name, value in names.items() if value]
+        if self.user_digests:
+            conditions += [_log.user_digest.is_not(None), _log.user_digest.in_(self.user_digests)]
+        return conditions + self.faults()
+
+    def faults(self) -> list[sa.ColumnElement[bool]]:
+        conditions = []
         if self.outcome:
             conditions.append(_log.outcome == (None if self.outcome == UNKNOWN else self.outcome))
         if self.failed_check:
@@ -56,6 +69,20 @@ class EventQuery:
         if self.flagged_by:
             conditions.append(self.flagged_by.flags())
         return conditions
+
+    def order(self) -> list[sa.Column[Any]]:
+        return [*([_log[self.worst_by]] if self.worst_by else ()), _log.timestamp, _log.sequence]
+
+    def select(self, database: Database, *columns: sa.ColumnElement[Any]) -> sa.Select[Any]:
+        """Of the entries from the position on, in their order."""
+        conditions, order, descending = self.conditions(), self.order(), not self.worst_by
+        if self.worst_by and self.matches > _TOO_MANY_TO_SORT and database.kind == "sqlite":
+            # It would sort them all. In a function these use no index, which leaves the score's.
+            conditions = [sa.func.coalesce(condition, 0) == 1 for condition in conditions]
+        if self.position:
+            conditions.append(after(order, self.position, descending))
+        statement = sa.select(*columns).where(*conditions, *self.can_be_ranked())
+        return statement.order_by(*(column.desc() if descending else column for column in order))
 
     def can_be_ranked(self) -> list[sa.ColumnElement[bool]]:
         if not self.worst_by:
@@ -66,22 +93,8 @@ class EventQuery:
 
 def list_events(database: Database, query: EventQuery) -> tuple[list[Entry], list[Any] | None]:
     """A page, and the position after it if there is more."""
-    order = [_log.timestamp, _log.sequence]
-    conditions = query.conditions()
-    if query.worst_by:
-        order.insert(0, _log[query.worst_by])
-        if query.matches > _TOO_MANY_TO_SORT and database.kind == "sqlite":
-            # It would sort them all. In a function these use no index, which leaves the score's.
-            conditions = [sa.func.coalesce(condition, 0) == 1 for condition in conditions]
-    descending = not query.worst_by
-    if query.position:
-        conditions.append(after(order, query.position, descending))
-    statement = (
-        sa.select(*ENTRY_COLUMNS, *(column.label(None) for column in order))
-        .where(*conditions, *query.can_be_ranked())
-        .order_by(*(column.desc() if descending else column for column in order))
-        .limit(query.limit + 1)
-    )
+    places = (column.label(None) for column in query.order())
+    statement = query.select(database, *ENTRY_COLUMNS, *places).limit(query.limit + 1)
     with database.read() as connection:
         rows = connection.execute(statement).all()
     width = len(ENTRY_COLUMNS)

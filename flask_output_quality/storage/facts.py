@@ -10,6 +10,7 @@ from typing import Any
 from .._util.times import to_hour
 from ..audit.entry import (
     CALLS,
+    CONTENT_ERASED,
     FAILED,
     FEEDBACK,
     LABELLED,
@@ -27,6 +28,14 @@ Facts: Any = namedtuple("Facts", FACT_NAMES, defaults=[None] * len(FACT_NAMES)) 
 #: Signed into each call since 3. It tells which facts the entry's writer worked out.
 LOG_FORMAT = 3
 
+_AS_SIGNED = (
+    "request_id",
+    "reported_model",
+    "conversation_id",
+    "user_digest",
+    "route",
+    "last_tool",
+)
 # Only these skips say something of the call. The others say that we did not look at it.
 _SKIPS_THAT_ARE_RATED = (None, "no_text", "incomplete", FAILED_CALL)
 # A provider may claim any count, and a sum of many must still fit in 64 bits.
@@ -74,6 +83,8 @@ def facts_of(event_type: str, timestamp: str, metadata: dict[str, Any]) -> Any:
         return Facts(**about | {"about_good": good})
     if event_type == SECOND_OPINION:
         return Facts(about=metadata["event_id"])
+    if event_type == CONTENT_ERASED:
+        return Facts(about=metadata.get("of"))
     if event_type not in CALLS:
         return Facts()
     quality, not_judged = metadata["quality"], not_judged_in(metadata)
@@ -84,9 +95,8 @@ def facts_of(event_type: str, timestamp: str, metadata: dict[str, Any]) -> Any:
         "has_context": 0,
         "nli": 0,
         "skipped": skipped,
-        "request_id": quality.get("request_id"),
         "not_judged": _text_of(not_judged),
-        "reported_model": quality.get("reported_model"),
+        **{name: quality.get(name) for name in _AS_SIGNED},
         "tags": tag_sets.id_of(quality.get("reported_tags", {})),
     }
     if not skipped:

@@ -12,10 +12,12 @@ from ..errors import DatabaseUnavailable
 from . import migrate
 from .bulk import insert_rows
 from .database import Database, note_appended
+from .erasure import erased_among
 from .facts import LOG_FORMAT, facts_of
 from .rollups import Totals
 from .schema.log import FACT_NAMES, audit_log, chain_head, content
 from .tag_limits import NameLimits
+from .turn_ends import LINKS, Linker, Links
 
 PAGE_SIZE = 1000
 ENTRY_COLUMNS = [audit_log.c[name] for name in Entry._fields]
@@ -62,14 +64,17 @@ def append(connection: sa.Connection, keys: KeyRing, batch: Sequence[Pending]) -
     ids = [pending.draft.event_id for pending in batch]
     written = set(connection.scalars(_WRITTEN, {"ids": ids}))
     rows, texts, drafts, totals = [], [], [], Totals()
-    limits = NameLimits(connection, (d for d, _ in batch if d.event_type in CALLS))
+    calls = [draft for draft, _ in batch if draft.event_type in CALLS]
+    limits, linker = NameLimits(connection, calls), Linker(connection, calls)
+    erased = erased_among(connection, [draft for draft, text in batch if text is not None])
     for draft, text in batch:
         if draft.event_id in written:
             continue
         written.add(draft.event_id)
         drafts.append(draft)
         if draft.event_type in CALLS:
-            draft = _completed(draft, text, keys, limits)
+            text = None if draft.event_id in erased else text
+            draft = _completed(draft, text, keys, limits, linker)
         entry = link(draft, head, keys)
         head = Head(entry.sequence, entry.hmac)
         facts = facts_of(draft.event_type, draft.timestamp, draft.extra_metadata)
@@ -80,6 +85,7 @@ def append(connection: sa.Connection, keys: KeyRing, batch: Sequence[Pending]) -
     insert_rows(connection, audit_log, rows)
     insert_rows(connection, content, texts)
     limits.store_new_sets()
+    linker.store()
     totals.add_to_database(connection)
     signers = key_ids(connection) | {keys.signing_id} if rows else key_ids(connection)
     connection.execute(_SET_HEAD, head._asdict() | {"key_ids": " ".join(sorted(signers))})
@@ -87,9 +93,13 @@ def append(connection: sa.Connection, keys: KeyRing, batch: Sequence[Pending]) -
         note_appended(connection, head.sequence, drafts)
 
 
-def _completed(draft: Draft, text: str | None, keys: KeyRing, limits: NameLimits) -> Draft:
+def _completed(
+    draft: Draft, text: str | None, keys: KeyRing, limits: NameLimits, linker: Linker
+) -> Draft:
     """With what only the writer can know, so that it is signed too."""
     quality = draft.extra_metadata["quality"] | limits.admit(draft) | {"log_format": LOG_FORMAT}
+    if links := quality.pop(LINKS, None):
+        quality["conversation_id"] = linker.conversation_of(Links(*links), draft.timestamp)
     if text is not None:
         quality["content_digest"] = keys.content_digest(text)
     return draft._replace(extra_metadata=draft.extra_metadata | {"quality": quality})

@@ -11,14 +11,15 @@ import sqlalchemy as sa
 from .._util.plural import counted
 from .._util.times import DAY, floor_to, from_hour, to_text, utc_now
 from ..audit.chain import is_authentic
-from ..audit.entry import CONTENT_ERASED, PRUNED, Draft, Entry
+from ..audit.entry import PRUNED, Draft, Entry
 from ..audit.keys import ADD_THE_KEY, KeyRing
 from ..errors import OutputQualityError
 from ..settings.table import Options
-from . import log
+from . import log, turn_ends
 from .database import Database
+from .erasure import Erasure
 from .rollup_check import check_day, replies_of_day
-from .schema.log import audit_log, content, pruned_days, review_draws
+from .schema.log import audit_log, content, notes, pruned_days, review_draws
 from .seals import Seal
 from .verification import sealed_day
 
@@ -68,6 +69,7 @@ def apply(
     """Returns what was pruned, and how many texts had expired."""
     now = now or utc_now()
     texts = expire_content(database, now - options.content_retention_days * DAY)
+    turn_ends.expire(database, now - turn_ends.KEPT_FOR)
     days = days or options.retention_days
     if days is None:
         return Pruned(0, 0), texts
@@ -109,7 +111,7 @@ def prune(database: Database, keys: KeyRing, before: datetime, lost_keys: bool =
             refusals.append(refusal)
             continue
         sealed = sa.select(_log.sequence).where(replies_of_day(day), _log.sequence + 0 <= through)
-        entries += _delete_in_batches(database, sealed, content, audit_log)
+        entries += _delete_in_batches(database, sealed, content, notes, audit_log)
         days += 1
     with database.write() as connection:
         connection.execute(review_draws.delete().where(review_draws.c.window_end <= cut))
@@ -142,18 +144,21 @@ def expire_content(database: Database, before: datetime) -> int:
     return _delete_content(database, _log.timestamp < to_text(before))
 
 
-def erase_content(database: Database, keys: KeyRing, org_id: str, actor: str) -> int:
-    erased = _delete_content(database, _log.org_id == org_id)
+def erase_content(
+    database: Database, keys: KeyRing, erasure: Erasure, actor: str, from_spool: int = 0
+) -> int:
+    erased = from_spool + _delete_content(database, erasure.on_log())
     with database.write() as connection:
-        details = {"count": erased, "actor": actor}
-        log.append_note(connection, keys, Draft.note(CONTENT_ERASED, details, org_id))
+        log.append_note(connection, keys, erasure.note(erased, actor))
+    # What another host wrote before it could see the note.
+    erased += _delete_content(database, erasure.on_log())
     database.scrub()
     return erased
 
 
 def _delete_content(database: Database, condition: sa.ColumnElement[bool]) -> int:
     query = sa.select(content.c.sequence).join(audit_log, _log.sequence == content.c.sequence)
-    return _delete_in_batches(database, query.where(condition), content)
+    return _delete_in_batches(database, query.where(condition), content, notes)
 
 
 def _delete_in_batches(database: Database, query: sa.Select[Any], *tables: sa.Table) -> int:

@@ -16,6 +16,7 @@ from ulid import ULID
 from .._util.background import Lazy
 from .._util.shield import Shield
 from ..audit.entry import Draft, canonical_json
+from .erasure import Erasure
 from .log import Pending
 from .spool_file import (
     BATCH_ENTRIES,
@@ -143,9 +144,9 @@ class Spool:
             return oldest is not None and oldest[0] <= newest_id
         return False
 
-    def erase_content(self, org_id: str) -> int:
+    def erase_content(self, erasure: Erasure) -> int:
         self._disk.delete_damaged_copy()
-        return self._disk.use(lambda file: file.erase_content(org_id))
+        return self._disk.use(lambda file: file.erase_content(erasure.org_id, erasure.in_drafts()))
 
     def in_memory(self) -> tuple[int, str | None]:
         """How many entries this process holds, and why the disk last failed it."""

@@ -185,11 +185,13 @@ class SpoolFile:
                 connection.execute("UPDATE counters SET value = 0 WHERE name = 'lost_unreported'")
             return lost
 
-    def erase_content(self, org_id: str) -> int:
+    def erase_content(self, org_id: str, pieces: Sequence[str]) -> int:
+        """Of that organisation's drafts that hold one of the pieces."""
         with self._transaction() as connection:
-            erased = connection.execute(
-                "UPDATE entries SET content = NULL WHERE org_id = ? AND content IS NOT NULL",
-                (org_id,),
+            erased = connection.executemany(
+                "UPDATE entries SET content = NULL"
+                " WHERE org_id = ? AND content IS NOT NULL AND instr(draft, ?)",
+                [(org_id, piece) for piece in pieces],
             ).rowcount
         # Earlier versions of the pages are still in the write-ahead log.
         connection.execute(f"PRAGMA busy_timeout = {LOCK_PATIENCE * 1000:.0f}")

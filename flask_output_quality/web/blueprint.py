@@ -13,12 +13,15 @@ from ..integration.runtime import Runtime
 from . import (
     alert_views,
     audit_views,
+    cause_views,
     config_views,
+    conversation_views,
     dashboard,
     event_views,
     label_views,
     report_views,
     service_views,
+    text_views,
 )
 from .auth import Access
 from .collisions import BLUEPRINT_NAME, give_way, is_ours
@@ -31,6 +34,9 @@ for _module in (
     report_views,
     alert_views,
     event_views,
+    conversation_views,
+    cause_views,
+    text_views,
     label_views,
     service_views,
     config_views,

@@ -4,16 +4,21 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from flask import request
+
 from ..audit.entry import CALLS, FAILED, RESPONSE, Entry, clean_name
 from ..audit.export import as_dict
-from ..pipeline.kept_text import read_kept_text, why_no_text
+from ..pipeline.kept_text import excerpt_of, read_kept_text, why_no_text
 from ..reports.aggregates import Reports
 from ..reports.listing import size_of_list
+from ..reports.search import MOST_COUNTED, Search
 from ..storage import events as stored_events
 from ..storage import label_store
 from ..storage.events import EventQuery
 from ..storage.facts import not_judged_in
+from ..storage.notes import notes_on
 from ..storage.selection import Filters
+from ..storage.texts import texts_of
 from . import queries
 from .auth import Access
 from .errors import ApiError
@@ -22,7 +27,7 @@ from .routes import Call, Route, Routes
 from .schemas import events as schemas
 
 _LATEST_CURSOR = r"(\d{4}-\d\d-\d\dT[\d:.]{15}Z)_(\d{1,18})"
-_CURSORS = {"latest": _LATEST_CURSOR, "worst": rf"(\d{{1,5}})_{_LATEST_CURSOR}"}
+CURSORS = {"latest": _LATEST_CURSOR, "worst": rf"(\d{{1,5}})_{_LATEST_CURSOR}"}
 
 routes = Routes()
 
@@ -39,22 +44,28 @@ def cursor_parts(cursor: str, pattern: str) -> list[Any]:
 def events(call: Call) -> dict[str, Any]:
     """The latest or the worst calls, in pages."""
     reports, echo = reports_of(call)
-    asked = _event_query(call.query, reports)
+    database, asked = reports.database, event_query(call, reports)
+    summary = reports.summarise() if asked.window else None
+    echo |= {"coverage": summary.coverage()} if summary else {"coverage": None, "window": None}
+    page: list[Entry] = []
     left_out: dict[str, int] = {}
-    if asked.window is None:
-        total = stored_events.count_events(reports.database, asked)
-        echo |= {"coverage": None, "window": None}
+    position, search = None, search_of(call)
+    if search:
+        page, position, total = search.page(database, asked)
     else:
-        summary = reports.summarise()
-        total, left_out = size_of_list(reports.database, asked, summary)
-        echo |= {"coverage": summary.coverage()}
-    reply = {"events": [], "next_cursor": None, "total": total, "left_out": left_out, **echo}
-    if not total:  # the log would have to read the whole window to say so
-        return reply
-    page, position = stored_events.list_events(reports.database, replace(asked, matches=total))
-    return reply | {
-        "events": [_listed(entry) for entry in page],
+        if summary:
+            total, left_out = size_of_list(database, asked, summary)
+        else:
+            total = stored_events.count_events(database, asked)
+        if total:  # otherwise the log would have to read the whole window to say so
+            page, position = stored_events.list_events(database, replace(asked, matches=total))
+    texts = readable_texts(call, page)
+    return echo | {
+        "events": [listed(one) | {"excerpt": excerpt_of(texts.get(one.sequence))} for one in page],
         "next_cursor": "_".join(map(str, position)) if position else None,
+        "total": total,
+        "total_is_minimum": bool(search) and total >= MOST_COUNTED,
+        "left_out": left_out,
     }
 
 
@@ -75,43 +86,68 @@ def found_event(call: Call, event_id: str) -> tuple[Entry, str | None]:
 
 
 def in_full(call: Call, entry: Entry, kept: str | None) -> dict[str, Any]:
-    listed = _listed(entry)
-    metadata = listed["extra_metadata"]
+    shown = listed(entry)
+    metadata = shown["extra_metadata"]
     status = "kept" if kept else why_no_text(metadata)
     if kept and not call.admin.may(Access.REVIEWER):
         kept, status = None, "not_allowed"
-    return listed | {
+    return shown | {
         **label_store.verdicts_on(call.runtime.database, entry.event_id),
         "evidence": metadata.get("quality", {}).get("evidence", []),
         "content": read_kept_text(kept) if kept else None,
         "content_status": status,
+        "notes": notes_on(call.runtime.database, [entry.sequence])[entry.sequence] if kept else [],
     }
 
 
-def _listed(entry: Entry) -> dict[str, Any]:
-    listed = as_dict(entry)
-    return listed | {"not_judged": not_judged_in(listed["extra_metadata"])}
+def listed(entry: Entry) -> dict[str, Any]:
+    shown = as_dict(entry)
+    return shown | {"not_judged": not_judged_in(shown["extra_metadata"])}
 
 
-def _event_query(query: dict[str, Any], reports: Reports) -> EventQuery:
-    cursor, metric = query.get("cursor"), query.get("metric")
+def readable_texts(call: Call, entries: list[Entry]) -> dict[int, dict[str, Any]]:
+    """By sequence: what is kept of them, if the caller may read it."""
+    with_text = [entry.sequence for entry in entries if '"content_digest"' in entry.extra_metadata]
+    if not (with_text and call.admin.may(Access.REVIEWER)):
+        return {}
+    bodies = texts_of(call.runtime.database, with_text)
+    return {sequence: read_kept_text(body) for sequence, body in bodies.items()}
+
+
+def search_of(call: Call) -> Search | None:
+    search = Search.of(call.query.get("q", ""), call.query.get("subject", ""))
+    if search and not call.admin.may(Access.REVIEWER):
+        raise ApiError(403, "forbidden", "a search reads kept text, which this token may not")
+    return search
+
+
+def event_query(call: Call, reports: Reports) -> EventQuery:
+    query = call.query
+    cursor, metric, user_id = query.get("cursor"), query.get("metric"), query.get("user_id")
     is_look_up = query.get("request_id") or query.get("id")
+    is_named = user_id or query.get("conversation_id")
+    has_window = request.args.keys() & {"period", "start", "date_from"}
+    wants_all = query.get("all_calls") or query.get("outcome") or is_look_up or is_named
     event_types: tuple[str, ...] = (RESPONSE,)
     if query.get("failed"):
         event_types = (FAILED,)
-    elif "failed" not in query and (query.get("all_calls") or query.get("outcome") or is_look_up):
+    elif "failed" not in query and wants_all:
         event_types = CALLS
     return EventQuery(
-        window=None if is_look_up else reports.window,
+        window=None if is_look_up or (is_named and not has_window) else reports.window,
         filters=reports.filters,
-        limit=query["limit"],
-        worst_by=(metric or "lowest") if query["order"] == "worst" else None,
+        limit=query.get("limit", 0),
+        worst_by=(metric or "lowest") if query.get("order") == "worst" else None,
         event_types=event_types,
         request_id=query.get("request_id"),
         any_id=query.get("id"),
         skipped=query.get("skipped"),
         outcome=query.get("outcome"),
         failed_check=query.get("failed_check"),
+        conversation_id=query.get("conversation_id"),
+        user_digests=call.runtime.keys.user_digests(user_id) if user_id else (),
+        route=query.get("route"),
+        last_tool=query.get("last_tool"),
         flagged_by=reports.own_thresholds(metric) if query.get("flagged") else None,
-        position=cursor_parts(cursor, _CURSORS[query["order"]]) if cursor else None,
+        position=cursor_parts(cursor, CURSORS[query["order"]]) if cursor else None,
     )

@@ -30,7 +30,7 @@ def openapi_document(views: dict[Route, View], server_url: str) -> dict[str, Any
     bearer = {"type": "http", "scheme": "bearer", "bearerFormat": "JWT"}
     spec.components.security_scheme("adminToken", bearer)
     for route, view in views.items():
-        path = "/admin" + re.sub(r"<(\w+)>", r"{\1}", route.path)
+        path = "/admin" + re.sub(r"<(?:path:)?(\w+)>", r"{\1}", route.path)
         spec.path(path, operations={route.method.lower(): _operation(route, view)})
     return spec.to_dict()
 
@@ -47,7 +47,7 @@ def _operation(route: Route, view: View) -> dict[str, Any]:
         "summary": view.__doc__,
         "description": route.access.value,
         "parameters": [
-            *(_path_parameter(name) for name in re.findall(r"<(\w+)>", route.path)),
+            *(_path_parameter(name) for name in re.findall(r"(\w+)>", route.path)),
             {"in": "query", "schema": route.query},
         ],
         "responses": {

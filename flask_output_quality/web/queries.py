@@ -210,17 +210,60 @@ class PageQuery(NoQuery):
     cursor = fields.String(**_about("The next_cursor of the page before."))
 
 
-class EventsQuery(WindowQuery, PageQuery):
+class FaultsQuery(WindowQuery):
+    metric = _choice(DIMENSIONS, "What worst and flagged go by; by default, the lowest score.")
+    outcome = _choice((*OUTCOMES, UNKNOWN), "Only calls with this outcome.")
+    failed_check = _matching(TAG_KEY, "must be the name of a check", "Only calls that failed it.")
+    route = Name(**_about("Only calls to this route, as the app spells its rule."))
+    last_tool = Name(**_about("Only calls whose latest tool, before the reply, was this one."))
+
+
+def _words(description: str) -> fields.String:
+    short = validate.Length(max=200, error="may have {max} characters at most")
+    return fields.String(validate=short, **_about(description))
+
+
+class ChoiceQuery(FaultsQuery):
     order = _choice(("latest", "worst"), "Which come first.", load_default="latest")
-    metric = _choice(DIMENSIONS, "What worst means; by default, each reply's lowest score.")
+    flagged = _flag("Only replies with a judged score under its threshold: on metric, or on any.")
+    user_id = fields.String(**_about("One user's calls. With no window, from the whole log."))
+
+
+class ConversationsQuery(ChoiceQuery):
+    limit = _limit(50, MAX_PAGE_SIZE, "How many conversations.")
+
+
+class ConversationQuery(OrgQuery, PageQuery):
+    limit = _limit(MAX_PAGE_SIZE, MAX_PAGE_SIZE, "The page's size.")
+
+
+class CasesQuery(ChoiceQuery):
     skipped = _flag("Only skipped, or only scored, calls.")
     request_id = Name(**_about("Looks in the whole log, whatever the window."))
     id = Name(**_about("An event's, a request's or a response's id. Also looks in the whole log."))
-    outcome = _choice((*OUTCOMES, UNKNOWN), "Only calls with this outcome.")
-    failed_check = _matching(TAG_KEY, "must be the name of a check", "Only calls that failed it.")
-    flagged = _flag("Only replies with a judged score under its threshold: on metric, or on any.")
+    conversation_id = Name(**_about("One conversation. With no window, from the whole log."))
+    q = _words("Only calls whose kept text has all of these words, or parts of words.")
+    subject = _words("Only calls whose question has this subject, as causes gives it.")
     failed = _flag("Only calls that got an error in place of a reply.")
     all_calls = _flag("Also list the calls that got an error in place of a reply.")
+    limit = _limit(10_000, 100_000, "How many cases at most.")
+
+
+class EventsQuery(PageQuery, CasesQuery):
+    pass
+
+
+class NoteBody(Schema):
+    text = fields.String(
+        required=True,
+        validate=validate.Length(max=2000, error="may have {max} characters at most"),
+        error_messages=dict.fromkeys(("required", "null", "invalid"), "must be text"),
+    )
+
+
+class ErasureBody(Schema):
+    user_id = fields.String(**_about("The user's id, or the user_digest of one of their entries."))
+    event_id = fields.String(**_about("One call, in place of a user."))
 
 
 def _metric(**options: Any) -> fields.String:

@@ -12,6 +12,7 @@ from ..audit.keys import KeyRing
 from ..errors import DatabaseUnavailable
 from ..storage import log
 from ..storage.database import DATABASE_FAILURES, Database, describe
+from ..storage.erasure import Erasure
 from ..storage.log import Pending
 from ..storage.log_ends import log_span
 from ..storage.spool import ENTRIES_LOST_EVENT, Spool, Spooled
@@ -76,10 +77,10 @@ class Writer:
     def has_a_note_to_write(self) -> bool:
         return self._database.vanished_log is not None
 
-    def erase_spooled_text(self, org_id: str) -> int:
+    def erase_spooled_text(self, erasure: Erasure) -> int:
         try:
             with self._turn(patience=60):
-                return self._spool.erase_content(org_id)
+                return self._spool.erase_content(erasure)
         except Timeout:
             message = "a worker is stuck writing a batch; nothing was erased"
             raise DatabaseUnavailable(message) from None

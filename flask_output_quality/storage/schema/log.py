@@ -38,6 +38,7 @@ _FACTS: list[Column[Any]] = [
     *(Column(name, sa.BigInteger) for name in ("input_tokens", "output_tokens", "cost")),
     Column("response_id", NAME),
     # Of a label or of feedback: its reply's event id, its score, and its verdict.
+    # Of an erasure: whose text it was.
     Column("about", WORD),
     Column("about_metric", WORD),
     Column("about_good", sa.SmallInteger),
@@ -45,9 +46,20 @@ _FACTS: list[Column[Any]] = [
     Column("version", NAME),
     # Where the call is not counted under its `model_id`; see `tag_limits.py`.
     Column("reported_model", NAME),
+    Column("conversation_id", NAME),
+    Column("user_digest", WORD),
+    Column("route", NAME),
+    Column("last_tool", WORD),
 ]
 FACT_NAMES = tuple(column.name for column in _FACTS)
 _IS_VERDICT = sa.text("about IS NOT NULL")
+
+
+def _by_name(name: str, column: str) -> Index:
+    has_one = sa.text(f"{column} IS NOT NULL")
+    columns = (column, "org_id", "timestamp")
+    return Index(f"{PREFIX}log_{name}", *columns, sqlite_where=has_one, postgresql_where=has_one)
+
 
 audit_log = Table(
     f"{PREFIX}audit_log",
@@ -76,6 +88,8 @@ audit_log = Table(
     Index(f"{PREFIX}log_org", "org_id", "timestamp"),
     Index(f"{PREFIX}log_model", "model_id", "timestamp"),
     Index(f"{PREFIX}log_request", "request_id"),
+    _by_name("conversation", "conversation_id"),
+    _by_name("user", "user_digest"),
     *(Index(f"{PREFIX}log_{name}", name, "timestamp") for name in (*DIMENSIONS, "lowest")),
 )
 
@@ -95,6 +109,25 @@ content = Table(
     metadata,
     Column("sequence", SEQUENCE, primary_key=True, autoincrement=False),
     Column("body", JSON_TEXT, nullable=False),
+)
+
+notes = Table(
+    f"{PREFIX}notes",
+    metadata,
+    Column("sequence", SEQUENCE, primary_key=True, autoincrement=False),
+    Column("author", NAME, primary_key=True),
+    Column("timestamp", MOMENT, nullable=False),
+    Column("body", JSON_TEXT, nullable=False),
+)
+
+#: The conversations that a later call may continue; see `turn_ends.py`.
+turn_ends = Table(
+    f"{PREFIX}turn_ends",
+    metadata,
+    Column("digest", WORD, primary_key=True),
+    Column("hour", sa.Integer, nullable=False),
+    Column("waiting", JSON_TEXT, nullable=False),
+    sqlite_with_rowid=False,
 )
 
 #: The sets of tags to which columns of the type `SET_ID` refer; see `tag_sets.py`.

@@ -1,0 +1,60 @@
+"""Finds calls by the words of their kept text."""
+
+import json
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+from ..audit.entry import Entry
+from ..storage.database import Database
+from ..storage.events import EventQuery
+from ..storage.texts import WithText, with_text
+from .subjects import subjects_of
+
+#: No index holds words, so a count stops here.
+MOST_COUNTED = 1000
+
+
+@dataclass(frozen=True)
+class Search:
+    #: Each must be somewhere in the text.
+    words: tuple[str, ...] = ()
+    #: Each must be a subject of the question.
+    subjects: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, words: str, subject: str) -> "Search | None":
+        subjects = tuple(subjects_of(subject) or subject.split())
+        search = cls(tuple(_folded(words).split()), subjects)
+        return search if search.words or search.subjects else None
+
+    def matches(self, database: Database, query: EventQuery) -> Iterator[WithText]:
+        found = with_text(database, query, (*self.words, *self.subjects))
+        return (one for one in found if self._is_in(json.loads(one.body)))
+
+    def page(
+        self, database: Database, query: EventQuery
+    ) -> tuple[list[Entry], list[Any] | None, int]:
+        """The entries, the position after them if there are more, and how many there are in all."""
+        from_start = self.matches(database, replace(query, position=None))
+        rest = self.matches(database, query) if query.position else from_start
+        found = list(islice(rest, query.limit + 1))
+        counted = 0 if query.position else len(found)
+        total = counted + sum(1 for _ in islice(from_start, MOST_COUNTED - counted))
+        position = found[query.limit - 1].position if len(found) > query.limit else None
+        return [one.entry for one in found[: query.limit]], position, total
+
+    def _is_in(self, content: dict[str, Any]) -> bool:
+        if self.subjects and not subjects_of(content["question"]).keys() >= set(self.subjects):
+            return False
+        texts = [content[name] for name in ("prompt", "question", "response")]
+        texts += [turn.get("text", "") for turn in content.get("turns", ())]
+        texts += [f"{call['name']} {call['arguments']}" for call in content.get("tool_calls", ())]
+        whole = _folded("\n".join(texts)) if self.words else ""
+        return all(word in whole for word in self.words)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).lower().replace("’", "'")

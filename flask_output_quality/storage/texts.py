@@ -1,0 +1,58 @@
+"""Reads the kept text of many entries."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from ..audit.entry import Entry
+from .database import Database
+from .events import EventQuery
+from .log import ENTRY_COLUMNS
+from .schema.log import audit_log, content
+
+_AT_A_TIME = 200
+
+
+class WithText(NamedTuple):
+    entry: Entry
+    body: str
+    #: In the list that the query asks for.
+    position: list[Any]
+
+
+def texts_of(database: Database, sequences: Collection[int]) -> dict[int, str]:
+    with database.read() as connection:
+        rows = connection.execute(content.select().where(content.c.sequence.in_(sequences)))
+        return {row.sequence: row.body for row in rows}
+
+
+def with_text(
+    database: Database, query: EventQuery, words: Iterable[str] = ()
+) -> Iterator[WithText]:
+    """Those of the query's entries that have text, less most of those that lack one of the words.
+
+    The text is stored as ASCII, so the database can look only for words that are.
+    """
+    has_it = sa.exists().where(
+        content.c.sequence == audit_log.c.sequence,
+        *(
+            sa.func.lower(content.c.body).contains(word, autoescape=True)
+            for word in words
+            if word.isascii() and word.isalnum()
+        ),
+    )
+    width = len(ENTRY_COLUMNS)
+    while True:
+        places = (column.label(None) for column in query.order())
+        statement = query.select(database, *ENTRY_COLUMNS, *places).where(has_it)
+        with database.read() as connection:
+            rows = connection.execute(statement.limit(_AT_A_TIME)).all()
+        bodies = texts_of(database, [row[0] for row in rows])
+        for row in rows:
+            if row[0] in bodies:
+                yield WithText(Entry._make(row[:width]), bodies[row[0]], list(row[width:]))
+        if len(rows) < _AT_A_TIME:
+            return
+        query = replace(query, position=rows[-1][width:])

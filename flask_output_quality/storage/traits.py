@@ -1,0 +1,79 @@
+"""The names that a window's flagged calls have, and those of the others, from a sample of each."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from . import tag_sets
+from .database import Database
+from .events import EventQuery
+from .schema.log import audit_log, content
+from .selection import is_judged
+
+#: Of each side, about so many calls are read at most.
+SAMPLE_SIZE = 5000
+_log = audit_log.c
+_NAMES = {
+    "model": _log.model_id,
+    "provider": _log.provider,
+    "org": _log.org_id,
+    "route": _log.route,
+    "tool": _log.last_tool,
+}
+# Steps of the golden ratio around a prime spread a sample evenly, whatever repeats in the traffic.
+_PRIME, _STEP = 1_048_573, 648_054
+
+#: A kind, such as `model` or `tag:KEY`, and a value.
+Trait = tuple[str, str]
+
+
+class Call(NamedTuple):
+    sequence: int
+    has_text: bool
+    traits: list[Trait]
+
+
+class Sampled(NamedTuple):
+    calls: list[Call]
+    #: How many calls they stand for.
+    total: int
+
+
+def sample_both(
+    database: Database, flagged: EventQuery, metric: str | None, all_calls: int
+) -> tuple[Sampled, Sampled]:
+    """The others are the calls that could have been flagged. `all_calls` need not be exact."""
+    everything = replace(flagged, flagged_by=None, failed_check=None, outcome=None)
+    others = [*everything.conditions(), ~sa.and_(*flagged.faults())]
+    if flagged.flagged_by:
+        others.append(is_judged(metric) if metric else _log.lowest + 0 >= 0)
+    with database.read() as connection:
+        count = connection.scalar(sa.select(sa.func.count()).where(*flagged.conditions())) or 0
+        bad = _sample(connection, flagged.conditions(), count)
+        rest = _sample(connection, others, all_calls - count)
+    return bad._replace(total=count), rest
+
+
+def _sample(
+    connection: sa.Connection,
+    conditions: list[sa.ColumnElement[bool]],
+    size: int,
+) -> Sampled:
+    cut = min(_PRIME, _PRIME * SAMPLE_SIZE // max(size, 1))
+    place = _log.sequence * _STEP % _PRIME
+    has_text = sa.exists().where(content.c.sequence == _log.sequence)
+    chosen = sa.select(place, _log.sequence, has_text, _log.tags, *_NAMES.values())
+    rows = sorted(connection.execute(chosen.where(place < cut, *conditions)).all())
+    tags = tag_sets.read(connection, {row[3] for row in rows if row[3]})
+    as_traits = {id: [(f"tag:{k}", v) for k, v in pairs.items()] for id, pairs in tags.items()}
+    calls = [
+        Call(
+            sequence,
+            bool(has_text),
+            [pair for pair in zip(_NAMES, names, strict=True) if pair[1]]
+            + as_traits.get(tag_set, []),
+        )
+        for _, sequence, has_text, tag_set, *names in rows
+    ]
+    return Sampled(calls, round(len(calls) * _PRIME / cut))

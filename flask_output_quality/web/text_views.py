@@ -1,0 +1,95 @@
+"""The routes that export kept text as cases, add a note to it, and erase it."""
+
+import json
+from itertools import chain, islice
+from typing import Any
+
+from flask import Response
+
+from ..integration.erasing import erase
+from ..pipeline.cases import case_of
+from ..pipeline.kept_text import read_kept_text
+from ..pipeline.redaction import Redacted
+from ..reports.search import Search
+from ..storage import label_store, notes
+from ..storage.database import Database
+from ..storage.erasure import Erasure
+from ..storage.facts import scores_in
+from ..storage.texts import WithText
+from . import queries
+from .auth import Access
+from .bodies import read_body
+from .errors import ApiError
+from .event_views import event_query, found_event, listed, search_of
+from .report_views import reports_of
+from .routes import Call, Route, Routes
+from .schemas import events as schemas
+
+_JSON_LINES = "application/x-ndjson"
+_NOTE = "/quality/events/<event_id>/note"
+
+routes = Routes()
+
+
+@routes.add(Route("/quality/cases", (_JSON_LINES,), queries.CasesQuery, access=Access.REVIEWER))
+def cases(call: Call) -> Response:
+    """The chosen replies whose text is kept, as a file for `output-quality replay`."""
+    database, asked = call.runtime.database, event_query(call, reports_of(call)[0])
+    found = islice((search_of(call) or Search()).matches(database, asked), asked.limit)
+    found_so_far = list(islice(found, 1))  # so that a database that is down gives a 503
+    lines = (_case(database, one) for one in chain(found_so_far, found))
+    response = Response(lines, mimetype=_JSON_LINES)
+    response.headers["Content-Disposition"] = 'attachment; filename="cases.jsonl"'
+    return response
+
+
+@routes.add(
+    Route(_NOTE, schemas.NOTES, method="PUT", body=queries.NoteBody, access=Access.REVIEWER)
+)
+def put_note(call: Call, event_id: str) -> dict[str, Any]:
+    """The reviewer's note on a reply whose text is kept. An empty one takes it back."""
+    text = read_body(queries.NoteBody, '{"text": "It should say 5 days."}')["text"]
+    database, (entry, kept) = call.runtime.database, found_event(call, event_id)
+    if not kept:
+        message = "a note is kept with the reply's text, and this reply has none"
+        raise ApiError(400, "no_text", message)
+    storable = text.replace("\0", "").encode(errors="replace").decode().strip()
+    redacted = Redacted(storable, call.runtime.hooks.redactor).text
+    notes.set_note(database, entry.sequence, call.admin.subject, redacted)
+    its_notes = notes.notes_on(database, [entry.sequence])[entry.sequence]
+    return {"event_id": entry.event_id, "notes": its_notes}
+
+
+@routes.add(
+    Route("/quality/erasures", schemas.ERASURE, queries.OrgQuery, "POST", queries.ErasureBody)
+)
+def erase_text(call: Call) -> dict[str, Any]:
+    """Erases the kept text of one call, or of one user of an organisation. The entries stay."""
+    body = read_body(queries.ErasureBody, '{"user_id": "ada"}', queries.OrgQuery)
+    if len(body) != 1 or not all(body.values()):
+        raise ApiError(400, "invalid_body", "the body must have either user_id or event_id")
+    if "event_id" in body:
+        entry, _ = found_event(call, body["event_id"])
+        erasure = Erasure(entry.org_id or "", event_id=entry.event_id)
+    elif call.org_ids and len(call.org_ids) == 1:
+        erasure = Erasure(call.org_ids[0], call.runtime.keys.user_digests(body["user_id"]))
+    else:
+        raise ApiError(400, "invalid_parameter", "org_id must name the user's organisation")
+    return {"org_id": erasure.org_id, "erased": erase(call.runtime, erasure, call.admin.subject)}
+
+
+def _case(database: Database, found: WithText) -> str:
+    entry, shown = found.entry, listed(found.entry)
+    quality = shown["extra_metadata"]["quality"]
+    scores = scores_in(shown["extra_metadata"])
+    labels = label_store.verdicts_on(database, entry.event_id)["labels"]
+    case = {
+        **{name: shown[name] for name in ("event_id", "timestamp", "org_id", "model_id")},
+        "conversation_id": quality.get("conversation_id"),
+        **case_of(read_kept_text(found.body), quality.get("wire_model", entry.model_id)),
+        "scores": {name: None if name in shown["not_judged"] else s for name, s in scores.items()},
+        "checks": quality.get("checks", {}),
+        "labels": {metric: label["good"] for metric, label in labels.items()},
+        "notes": notes.notes_on(database, [entry.sequence])[entry.sequence],
+    }
+    return json.dumps(case) + "\n"
