@@ -8,23 +8,29 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import reduce
 from itertools import chain
+from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 import click
+from tqdm import tqdm
 
+from .._util.plural import counted
 from ..nli_server.command import export_nli, serve_nli
 from ..scoring import OutputScorer
 from ..scoring.dimensions import DIMENSIONS
 from ..scoring.nli_client import NliClient
 from ..scoring.result import PROFILES
 from ..scoring.scorer import DEFAULT_PROFILE
-from .columns import Columns
+from .columns import BadRow, Columns
 from .compared_file import ComparedFile
 from .comparison import comparison, comparison_as_text
+from .endpoint import Endpoint
 from .evaluation import Evaluation, as_text
 from .output import write_csv, write_json_lines
 from .records import UnreadableFile
+from .replay import Case, Replay, replay_as_text, send
 from .run import PROBLEMS_SHOWN, Run, format_of
 from .verify import verify
 
@@ -32,7 +38,7 @@ from .verify import verify
 @click.group(context_settings={"show_default": True, "help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="flask-output-quality")
 def main() -> None:
-    """Score, evaluate and compare files of LLM replies, verify an export, or serve an NLI model."""
+    """Score, evaluate, compare and replay LLM replies, verify an export, or serve an NLI model."""
 
 
 main.add_command(serve_nli)
@@ -65,21 +71,24 @@ _threshold_option = click.option(
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 
 
-def _file_options(command: Callable[..., None]) -> Callable[..., None]:
-    options = [
-        click.option("--profile", type=click.Choice(PROFILES), default=DEFAULT_PROFILE),
-        click.option("--deberta-url", metavar="URL", help="An NLI service, such as serve-nli."),
-        click.option("--deberta-timeout", default=30.0, help="Seconds of NLI for each reply."),
-        click.option("--prompt-column", metavar="NAME", help="Default: prompt. '' for none."),
-        click.option("--response-column", metavar="NAME", help="Default: response."),
-        click.option("--context-column", metavar="NAME", help="Default: context, if there."),
-        click.option("--question-column", metavar="NAME", help="Default: question, if there."),
-        click.option("--encoding", default="utf-8-sig", callback=_text_encoding, help="Of FILE."),
-        click.option("--progress/--no-progress", default=None, help="Default: on a terminal."),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+def _options(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda command: reduce(lambda inner, option: option(inner), options[::-1], command)
+
+
+_run_options = _options(
+    click.option("--profile", type=click.Choice(PROFILES), default=DEFAULT_PROFILE),
+    click.option("--deberta-url", metavar="URL", help="An NLI service, such as serve-nli."),
+    click.option("--deberta-timeout", default=30.0, help="Seconds of NLI for each reply."),
+    click.option("--encoding", default="utf-8-sig", callback=_text_encoding, help="Of FILE."),
+    click.option("--progress/--no-progress", default=None, help="Default: on a terminal."),
+)
+_file_options = _options(
+    _run_options,
+    click.option("--prompt-column", metavar="NAME", help="Default: prompt. '' for none."),
+    click.option("--response-column", metavar="NAME", help="Default: response."),
+    click.option("--context-column", metavar="NAME", help="Default: context, if there."),
+    click.option("--question-column", metavar="NAME", help="Default: question, if there."),
+)
 
 
 @main.command()
@@ -157,7 +166,7 @@ def _evaluations(run: Run, default: str, labels: tuple[str, str] | None) -> dict
 
 
 class _BadInput(click.ClickException):
-    """For `compare`, whose exit status 1 has to mean "worse" and nothing else."""
+    """For `compare` and `replay`, whose exit status 1 has to mean "worse" and nothing else."""
 
     exit_code = 2
 
@@ -190,6 +199,92 @@ def compare(a: str, b: str, threshold: float, as_json: bool, **options: Any) -> 
         sys.exit(1)
 
 
+def _web_address(context: click.Context, option: click.Parameter, url: str) -> str:
+    if not url.lower().startswith(("http://", "https://")):
+        raise click.BadParameter("it must begin with http:// or https://.")
+    return url
+
+
+@main.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False))
+@click.option("--url", required=True, callback=_web_address, help="OpenAI's API, up to /v1.")
+@click.option("--model", metavar="NAME", help="Default: each case's own.")
+@click.option("--api-key", envvar="OUTPUT_QUALITY_REPLAY_KEY", show_envvar=True)
+@click.option("--concurrency", type=click.IntRange(1, 256), default=4, help="Requests at a time.")
+@click.option("--retries", type=click.IntRange(0, 10), default=3, help="For each request.")
+@click.option("--timeout", type=click.IntRange(1), default=120, help="Seconds for each try.")
+@_threshold_option
+@click.option(
+    "--max-failing",
+    type=click.FloatRange(0, 1),
+    default=0.1,
+    callback=_a_number,
+    help="The share of cases that may have a fault.",
+)
+@click.option("-o", "--output", type=click.Path(dir_okay=False), help="Write each case's result.")
+@_run_options
+@_json_option
+def replay(
+    url: str,
+    api_key: str | None,
+    concurrency: int,
+    retries: int,
+    timeout: int,
+    threshold: float,
+    max_failing: float,
+    as_json: bool,
+    model: str | None,
+    output: str | None,
+    **options: Any,
+) -> None:
+    """Send the cases in FILE to a model again, and score its replies.
+
+    The exit status is 0 if they pass, 1 if they are worse or too many have a fault, and 2 if a
+    case or the server could not be used. The next run then sends only what is left.
+    """
+    saved = Path(f"{output or options['file']}.partial")
+    endpoint = Endpoint(url, api_key, concurrency, retries, timeout)
+    try:
+        with _running(**options) as run, closing(endpoint):
+            if output and os.path.exists(output) and _is_same_file(run.source, output):
+                raise click.BadParameter("it would overwrite the input.", param_hint="--output")
+            cases, problems = _cases_in(run, model)
+            hide_bar = None if run.progress is None else not run.progress
+            problems += send(cases, endpoint, saved, hide_bar) if cases else ()
+            replayed, answered = Replay(run.scorer, threshold), [c for c in cases if c.reply]
+            with _writing(output if output and answered else os.devnull, False) as out:
+                for case in tqdm(answered, "Scoring", unit=" cases", disable=hide_bar):
+                    out.write(json.dumps(replayed.add(case)) + "\n")
+    except click.ClickException as error:
+        raise _BadInput(error.format_message()) from error
+    except OSError as error:
+        raise _BadInput(f"cannot use {error.filename or saved}: {error.strerror}") from error
+    except KeyboardInterrupt:
+        raise _BadInput(f"interrupted. The replies so far are kept in {saved}.") from None
+    if not (problems and answered):
+        saved.unlink(missing_ok=True)
+    if problems:
+        kept = f"{counted(len(answered), 'reply', 'replies')} kept in {saved}; run again to go on."
+        raise _BadInput("\n".join([*problems[:PROBLEMS_SHOWN], *([kept] if answered else ())]))
+    report = replayed.report(max_failing)
+    click.echo(json.dumps(report, indent=2) if as_json else replay_as_text(report))
+    sys.exit(0 if report["passed"] else 1)
+
+
+def _cases_in(run: Run, model: str | None) -> tuple[list[Case], list[str]]:
+    """Those that can be used, and what is wrong with the rest of the file."""
+    cases, problems = [], []
+    try:
+        for record in run.records():
+            try:
+                cases.append(Case.of(record, model))
+            except BadRow as error:
+                problems.append(f"line {record.line}: {error}.")
+    except UnreadableFile as error:
+        problems.append(f"{click.format_filename(run.name)}: {error}.")
+    return cases, problems if cases or problems else ["the file has no cases."]
+
+
 @contextmanager
 def _running(
     file: str,
@@ -202,7 +297,7 @@ def _running(
     **columns: str | None,
 ) -> Iterator[Run]:
     """Set up a run. Once all that could be done is done, rows that were left out fail it."""
-    if columns["response_column"] == "":
+    if columns.get("response_column") == "":
         raise click.BadParameter("a name is needed.", param_hint="--response-column")
     named = Columns({option.removesuffix("_column"): name for option, name in columns.items()})
     with ExitStack() as stack:

@@ -4,13 +4,11 @@ from collections.abc import Hashable, Iterator
 from statistics import fmean, median
 from typing import Any, NamedTuple
 
+from ..reports.differences import Difference, Figure, judge
 from ..scoring.checks.names import BUILT_IN_CHECKS
 from ..scoring.dimensions import DIMENSION_TABLE
 from .compared_file import ComparedFile
-from .differences import FEWEST_REPLIES, Difference
 
-#: The chance of calling two equal files different, shared among all the figures.
-_FALSE_VERDICTS = 0.05
 _MOSTLY_PAIRED = 0.9
 _DIFFERENT_SHARE = 0.2
 _DIFFERENT_LENGTH = 1.5
@@ -35,20 +33,16 @@ def comparison(a: ComparedFile, b: ComparedFile) -> dict[str, Any]:
     pairings = [(a.keys(by_question), b.keys(by_question)) for by_question in (False, True)]
     keys_a, keys_b = max(pairings, key=lambda keys: _pairs(*keys))
     pairs = _pairs(keys_a, keys_b)
-    differences = {}
-    for measure in _MEASURES:
-        difference = Difference(_values(a, keys_a, measure), _values(b, keys_b, measure))
-        if any(difference.sizes):
-            differences[measure] = difference
-    verdicts = _verdicts(differences)
-    verdict, summary = _overall(verdicts)
+    figures = [
+        Figure(name, label, Difference.of_values(*values), higher_is_better)
+        for name, label, higher_is_better in _MEASURES
+        if any(values := (_values(a, keys_a, name), _values(b, keys_b, name)))
+    ]
     return {
-        "verdict": verdict,
-        "summary": summary,
+        **judge(figures),
         "a": {"rows": len(a.replies), "rows_with_nli": a.with_nli},
         "b": {"rows": len(b.replies), "rows_with_nli": b.with_nli},
         "pairs": pairs,
-        "differences": [_described(m, differences[m], verdicts[m]) for m in differences],
         "warnings": list(_warnings(a, b, pairs)),
     }
 
@@ -74,57 +68,9 @@ def _pairs(keys_a: list[Hashable], keys_b: list[Hashable]) -> int:
     return len(set(keys_a) & set(keys_b))
 
 
-def _values(file: ComparedFile, keys: list[Hashable], measure: _Measure) -> dict[Hashable, float]:
+def _values(file: ComparedFile, keys: list[Hashable], name: str) -> dict[Hashable, float]:
     keyed = zip(keys, file.replies, strict=True)
-    return {key: r.figures[measure.name] for key, r in keyed if measure.name in r.figures}
-
-
-def _verdicts(differences: dict[_Measure, Difference]) -> dict[_Measure, str]:
-    """The good share has half of the chance of a false verdict, and the others share the rest."""
-    verdicts = {}
-    for measure, difference in differences.items():
-        sharing = 1 if measure.name == "good_share" else len(differences) - 1
-        interval = difference.interval(_FALSE_VERDICTS / 2 / sharing)
-        if interval is None:
-            verdicts[measure] = "too_few"
-        elif interval[0] <= 0 <= interval[1]:
-            verdicts[measure] = "no_clear_difference"
-        else:
-            is_higher = interval[0] > 0
-            verdicts[measure] = "better" if is_higher == measure.higher_is_better else "worse"
-    return verdicts
-
-
-def _overall(verdicts: dict[_Measure, str]) -> tuple[str, str]:
-    """The good share decides where it can. Otherwise any figure that is worse does."""
-    by_good_share = verdicts[_MEASURES[0]]
-    if by_good_share == "too_few":
-        return "too_few", f"Each file needs at least {FEWEST_REPLIES} replies to be compared."
-    found = [verdict for verdict in ("worse", "better") if verdict in verdicts.values()]
-    if not found:
-        return "no_clear_difference", "These replies show no difference beyond chance."
-    found.sort(key=lambda verdict: verdict != by_good_share)
-    sentences = [
-        f"B is {verdict} than A on: "
-        + ", ".join(measure.label.lower() for measure in verdicts if verdicts[measure] == verdict)
-        + "."
-        for verdict in found
-    ]
-    return found[0], " However, ".join(sentences)
-
-
-def _described(measure: _Measure, difference: Difference, verdict: str) -> dict[str, Any]:
-    interval = difference.interval(0.05)
-    return {
-        "name": measure.name,
-        "label": measure.label,
-        "a": _rounded(difference.mean_a),
-        "b": _rounded(difference.mean_b),
-        "rows": list(difference.sizes),
-        "difference": _rounded(difference.value),
-        "interval": interval and [_rounded(end) for end in interval],
-        "verdict": verdict,
-    }
+    return {key: r.figures[name] for key, r in keyed if name in r.figures}
 
 
 def _warnings(a: ComparedFile, b: ComparedFile, pairs: int) -> Iterator[str]:
@@ -145,10 +91,6 @@ def _warnings(a: ComparedFile, b: ComparedFile, pairs: int) -> Iterator[str]:
     lengths = [median(reply.prompt_length for reply in file.replies) for file in files]
     if max(lengths) > _DIFFERENT_LENGTH * min(lengths):
         yield "A usual prompt has {:,.0f} characters in A, and {:,.0f} in B.".format(*lengths)
-
-
-def _rounded(value: float | None) -> float | None:
-    return None if value is None else round(value, 4)
 
 
 def _shown(value: float | None, sign: str = "") -> str:

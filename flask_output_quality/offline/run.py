@@ -48,13 +48,13 @@ class Run:
         """`check` may refuse a row's fields with BadRow before time is spent scoring them."""
         sized = self.source.seekable()
         with self._progress_bar(sized) as bar:
-            for record in self._records():
+            for record in self.records():
                 yield self._score(record, check)
                 bar.update(self.source.tell() - bar.n if sized else 1)
         if not self.scored + self.left_out:
             raise UnreadableFile("the file has no rows")
 
-    def _records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[Record]:
         zipped = self.name.lower().endswith(".gz")
         binary = gzip.GzipFile(fileobj=self.source) if zipped else self.source
         line = 0

@@ -1,70 +1,25 @@
 """Did the change hurt? Puts two sets of calls side by side, with each difference's interval."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from statistics import NormalDist
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from ..scoring.dimensions import DIMENSION_TABLE
-from .calls import call_figures, good_share, rounded
-from .estimates import Moments, t_quantile
-from .proportions import Proportion
+from .calls import call_figures, good_share
+from .differences import Difference, Figure, judge
+from .estimates import Moments
 from .ranking import MIN_EVENTS
 from .sides import Side, came_first, on_common_ground
 from .summary import Summary
 
-#: The chance of calling two equal sides different, shared among all the figures.
-_FALSE_VERDICTS = 0.05
 #: When so much of one side's traffic would have to move to match the other's, that is said.
 _DIFFERENT_MIX = 0.25
-
-
-@dataclass(frozen=True)
-class _Figure:
-    name: str
-    label: str
-    a: Proportion | Moments | None
-    b: Proportion | Moments | None
-    higher_is_better: bool = True
-
-    def interval(self, chance: float) -> tuple[float, float] | None:
-        """Of b less a. It misses the true difference with this chance."""
-        a, b = self.a, self.b
-        if isinstance(a, Proportion) and isinstance(b, Proportion):
-            return b.minus(a, NormalDist().inv_cdf(1 - chance / 2))
-        if isinstance(a, Moments) and isinstance(b, Moments):
-            error = math.sqrt(a.variance / a.size + b.variance / b.size)
-            margin = t_quantile(1 - chance / 2, min(a.size, b.size) - 1) * error
-            return b.mean - a.mean - margin, b.mean - a.mean + margin
-        return None
-
-    def verdict(self, chance: float) -> str:
-        interval = self.interval(chance)
-        if interval is None:
-            return "too_few"
-        if interval[0] <= 0 <= interval[1]:
-            return "no_clear_difference"
-        return "better" if (interval[0] > 0) == self.higher_is_better else "worse"
-
-    def described(self) -> dict[str, Any]:
-        a, b, interval = _value(self.a), _value(self.b), self.interval(0.05)
-        return {
-            "name": self.name,
-            "label": self.label,
-            "a": a,
-            "b": b,
-            "difference": None if a is None or b is None else round(b - a, 4),
-            "interval": interval and rounded(interval),
-            "verdict": self.verdict(0.05),
-        }
 
 
 def compare(a: Side, b: Side, tag_keys: tuple[str, ...]) -> dict[str, Any]:
     ground = on_common_ground(a, b)
     of_a, of_b = ground.calls
-    figures = list(_figures(*ground.weighted))
-    verdict, summary = _verdict(figures)
     warnings = [*ground.warnings, *_different_methods(of_a, of_b)]
     warnings += _different_mixes(ground.sides[0], ground.sides[1], tag_keys)
     if a.reports.thresholds() != b.reports.thresholds():
@@ -72,66 +27,41 @@ def compare(a: Side, b: Side, tag_keys: tuple[str, ...]) -> dict[str, Any]:
     return {
         "a": {"selector": a.selector, **of_a.averages(), **call_figures(of_a)},
         "b": {"selector": b.selector, **of_b.averages(), **call_figures(of_b)},
-        "differences": [figure.described() for figure in figures],
-        "verdict": verdict,
-        "summary": summary,
+        **judge(list(_figures(*ground.weighted)), MIN_EVENTS),
         "warnings": warnings,
         "basis": ground.basis,
         "first": came_first(a, b),
     }
 
 
-def _value(figure: Proportion | Moments | None) -> float | None:
-    if figure is None:
-        return None
-    return round(figure.value if isinstance(figure, Proportion) else figure.mean, 4)
+def _figures(a: Summary, b: Summary) -> Iterator[Figure]:
+    def figure(name: str, label: str, of: Callable[[Summary], Moments | None], up: bool) -> Figure:
+        return Figure(name, label, Difference.of_totals(of(a), of(b)), up)
 
-
-def _enough(proportion: Proportion) -> Proportion | None:
-    return proportion if proportion.whole >= MIN_EVENTS else None
-
-
-def _figures(a: Summary, b: Summary) -> Iterator[_Figure]:
-    yield _Figure("good_share", "Good calls", _enough(good_share(a)), _enough(good_share(b)))
+    yield figure("good_share", "Good calls", lambda side: _share(*good_share(side)), True)
     for metric, label, *_ in DIMENSION_TABLE:
-        yield _Figure(metric, label, _judged_mean(a, metric), _judged_mean(b, metric))
-    for name, label, counts in (
-        ("failed_share", "Failed calls", Summary.failed_share),
-        ("refused_share", "Refused calls", Summary.refused_share),
-    ):
-        shares = (_enough(Proportion(*counts(a))), _enough(Proportion(*counts(b))))
-        yield _Figure(name, label, *shares, higher_is_better=False)
+        yield figure(metric, label, partial(_judged_mean, metric), True)
+    yield figure("failed_share", "Failed calls", lambda s: _share(*s.failed_share()), False)
+    yield figure("refused_share", "Refused calls", lambda s: _share(*s.refused_share()), False)
     for name in a.checks() | b.checks():
-        shares = (_failure_share(a, name), _failure_share(b, name))
         label = f"Failures of {name.replace('_', ' ')}"
-        yield _Figure(f"check:{name}", label, *shares, higher_is_better=False)
+        yield figure(f"check:{name}", label, partial(_failure_share, name), False)
 
 
-def _judged_mean(summary: Summary, metric: str) -> Moments | None:
+def _share(part: float, whole: float) -> Moments | None:
+    if whole < MIN_EVENTS:
+        return None
+    return Moments(round(whole), part / whole, part / whole * (1 - part / whole))
+
+
+def _judged_mean(metric: str, summary: Summary) -> Moments | None:
     judged = summary.judged(metric)
     return Moments.of(judged, metric) if judged.scored >= MIN_EVENTS else None
 
 
-def _failure_share(summary: Summary, check: str) -> Proportion | None:
+def _failure_share(check: str, summary: Summary) -> Moments | None:
     counts = summary.checks().get(check, {"checked": 0, "failed": 0})
-    return _enough(Proportion(counts["failed"], counts["checked"]))
-
-
-def _verdict(figures: list[_Figure]) -> tuple[str, str]:
-    """The good share decides where it can. It has half of the chance, and the others the rest."""
-    good, *others = figures
-    others = [figure for figure in others if figure.a and figure.b]
-    if not others and good.verdict(0.05) == "too_few":
-        return "too_few", f"Each side needs at least {MIN_EVENTS} calls to be compared."
-    verdicts = {good.label: good.verdict(_FALSE_VERDICTS / 2)}
-    verdicts |= {f.label: f.verdict(_FALSE_VERDICTS / 2 / len(others)) for f in others}
-    for verdict in (verdicts[good.label], "worse", "better"):
-        labels = [
-            label.lower() for label, its_verdict in verdicts.items() if its_verdict == verdict
-        ]
-        if labels and verdict in ("worse", "better"):
-            return verdict, f"B is {verdict} than A on: {', '.join(labels)}."
-    return "no_clear_difference", "These calls show no difference beyond chance between A and B."
+    return _share(counts["failed"], counts["checked"])
 
 
 def _different_methods(a: Summary, b: Summary) -> Iterator[str]:

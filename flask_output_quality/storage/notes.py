@@ -1,18 +1,20 @@
 """Reviewers' notes. They are text, so they stay out of the chain and go with the reply's own."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection
 
 import sqlalchemy as sa
 
 from .._util.times import to_text, utc_now
+from ..audit.entry import canonical_json
 from .database import Database
 from .schema.log import content, notes
 
 
 def set_note(database: Database, sequence: int, author: str, text: str) -> None:
     """An empty text takes the author's note back. A reply whose text has gone gets none."""
-    values = map(sa.literal, (author, to_text(utc_now()), text))
+    values = map(sa.literal, (author, to_text(utc_now()), canonical_json(text)))
     with database.write() as connection:
         connection.execute(
             notes.delete().where(notes.c.sequence == sequence, notes.c.author == author)
@@ -28,6 +30,7 @@ def notes_on(
     query = notes.select().where(notes.c.sequence.in_(sequences)).order_by(notes.c.timestamp)
     found: defaultdict[int, list[dict[str, str]]] = defaultdict(list)
     with database.read() as connection:
-        for sequence, author, timestamp, text in connection.execute(query):
-            found[sequence].append({"author": author, "timestamp": timestamp, "text": text})
+        for sequence, author, timestamp, body in connection.execute(query):
+            note = {"author": author, "timestamp": timestamp, "text": json.loads(body)}
+            found[sequence].append(note)
     return found

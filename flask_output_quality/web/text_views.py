@@ -53,8 +53,7 @@ def put_note(call: Call, event_id: str) -> dict[str, Any]:
     if not kept:
         message = "a note is kept with the reply's text, and this reply has none"
         raise ApiError(400, "no_text", message)
-    storable = text.replace("\0", "").encode(errors="replace").decode().strip()
-    redacted = Redacted(storable, call.runtime.hooks.redactor).text
+    redacted = Redacted(text.strip(), call.runtime.hooks.redactor).text
     notes.set_note(database, entry.sequence, call.admin.subject, redacted)
     its_notes = notes.notes_on(database, [entry.sequence])[entry.sequence]
     return {"event_id": entry.event_id, "notes": its_notes}

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from flask_output_quality.offline.cli import main
-from flask_output_quality.offline.differences import Difference
+from flask_output_quality.reports.differences import Difference
 
 
 def replies(count=30, spoiled=0, reply="", first=0, **fields):
@@ -79,8 +79,10 @@ def test_bad_input_is_never_taken_for_a_verdict(compare, b):
 
 def test_pairing_narrows_the_interval():
     a = {number: number % 2 for number in range(100)}
-    paired = Difference(a, a).interval(0.05)
-    unpaired = Difference(a, {-1 - number: value for number, value in a.items()}).interval(0.05)
+    paired = Difference.of_values(a, a).interval(0.05)
+    unpaired = Difference.of_values(
+        a, {-1 - number: value for number, value in a.items()}
+    ).interval(0.05)
     assert paired[1] < 0.03 < 0.13 < unpaired[1] < 0.15
 
 
@@ -94,6 +96,6 @@ def test_intervals_hold_the_truth_as_often_as_they_say(overlap, rate):
             {n: chance.random() < difficulty[n] for n in range(first, first + 40)}
             for first in (0, 40 - overlap)
         )
-        low, high = Difference(a, b).interval(0.05)
+        low, high = Difference.of_values(a, b).interval(0.05)
         misses += not low <= 0 <= high
     assert misses <= 0.065 * 400

@@ -114,6 +114,7 @@ _DIFFERENCE = schema(
     "Difference",
     **{name: text() for name in ("name", "label", "verdict")},
     **{name: number() for name in ("a", "b", "difference")},
+    rows=list_of(count()),
     interval=interval(),
 )
 CHANGE = schema(
