@@ -8,14 +8,25 @@ import gzip
 import json
 import random
 import statistics
+from collections import Counter
+from itertools import islice
 from pathlib import Path
 
 from flask_output_quality import OutputScorer
 from flask_output_quality.labels import strata
-from flask_output_quality.labels.estimator import Labelled, StratifiedSample
+from flask_output_quality.labels.estimator import (
+    Labelled,
+    StratifiedSample,
+    by_band,
+    split_of,
+)
+from flask_output_quality.labels.pacing import Pacing
 from flask_output_quality.reports.proportions import Proportion
 
 POPULATION = 20_000
+THRESHOLD = 0.3
+JUDGE_ERRS = 0.15
+KINDS = (True, False, None)
 
 
 def scored_rows(data, name):
@@ -47,6 +58,45 @@ def simulate(rows, true_share, labels, rounds, chance):
     return coverage, *(statistics.fmean(high - low for low, high in i) for i in (ours, plain))
 
 
+def simulate_with_judge(rows, true_share, verdicts, rounds, chance):
+    """The coverage and the mean width, with the chances and the queue that the app uses."""
+    bad = round(true_share * POPULATION)
+    replies = chance.choices([row for row in rows if row.is_bad], k=bad)
+    replies += chance.choices([row for row in rows if not row.is_bad], k=POPULATION - bad)
+    sizes, intervals = list(map(len, by_band(replies))), []
+    for _ in range(rounds):
+        if len(intervals) % 50 == 0:  # these are slow to work out, and vary little
+            chance.shuffle(replies)
+            chances = list(chances_over_a_day(replies, verdicts))
+        opinions = [
+            reply._replace(weight=1 / its, is_disputed=says_bad != (reply.score < THRESHOLD))
+            for reply, its in zip(replies, chances, strict=True)
+            if chance.random() < its
+            for says_bad in [reply.is_bad != (chance.random() < JUDGE_ERRS)]
+        ]
+        evened = strata.evened_out([(one, 1 / one.weight) for one in opinions], chance)
+        judged = by_band(one._replace(weight=1.0) for one in evened)
+        others = by_band(chance.sample(replies, 400))
+        left = [
+            {kind: [one for one in (*band, *more) if one.is_disputed is kind] for kind in KINDS}
+            for band, more in zip(judged, others, strict=True)
+        ]
+        splits, drawn = list(map(split_of, by_band(opinions))), [Counter() for _ in sizes]
+        labels = [reply for _, reply in islice(strata.Dealer(sizes, splits, left, drawn), 100)]
+        intervals.append(StratifiedSample(sizes, labels, opinions).bad_share_interval())
+    coverage = statistics.fmean(low <= true_share <= high for low, high in intervals)
+    return coverage, statistics.fmean(high - low for low, high in intervals)
+
+
+def chances_over_a_day(replies, limit):
+    """On a first day, with no earlier traffic to go by."""
+    pacing = Pacing()
+    for at, reply in enumerate(replies):
+        its = pacing.chance(reply.score < THRESHOLD, limit, 1 + at, 1 + len(replies))
+        pacing.calls += its
+        yield its
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -63,6 +113,11 @@ def main():
                     f"{name}, {labels} labels, {share:.0%} bad: covers {covered:.1%};"
                     f" width {width:.4f}, {width / plain:.2f} of a plain sample's"
                 )
+                for verdicts in (200, 1400) if labels == 100 else ():
+                    covered, width = simulate_with_judge(
+                        rows, share, verdicts, arguments.rounds, random.Random(1)
+                    )
+                    print(f"  {verdicts} verdicts: covers {covered:.1%}; width {width / plain:.2f}")
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ from ..workers.pool import ScoringPool
 from . import host
 from .admission import Admission, Threads
 from .hooks import Hooks
+from .second_opinions import SecondOpinions
 from .service_probe import ServiceProbe
 from .services import Services
 from .start_up import say_what_to_know
@@ -54,6 +55,10 @@ class Runtime:
             EntryMaker(options, self.settings, self.keys, self.shield, lambda: hooks.redactor),
             Recorder(app, options.otel, self.shield, lambda batch: self.services.put(batch)),
         )
+        self.second_opinions = SecondOpinions(
+            app, options, self.settings, hooks, self.shield, lambda: self.services
+        )
+        self.pipeline.recorder.listeners.append(self.second_opinions.offer)
         self.admission = Admission()
         self.service_probe = ServiceProbe(nli) if (nli := self.scorers.nli) else None
         #: Descriptions of our routes that had to give way to the host's.
@@ -102,7 +107,7 @@ class Runtime:
 
     def close(self) -> None:
         atexit.unregister(self._finish_scoring)
-        for part in (self._pool.take(), self._services.peek(), self.scorers):
+        for part in (self._pool.take(), self.second_opinions, self._services.peek(), self.scorers):
             if part:
                 part.close()
 

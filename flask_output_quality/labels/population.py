@@ -21,6 +21,7 @@ class Population:
         group_by = "org" if self.thresholds.by_org else None
         summary = reports.summarise(group_by, count_below=True, with_histograms=True).judged(metric)
         self.flagged_share = share(summary.total(f"below_{metric}"), summary.scored)
+        self.all_sizes = strata.sizes_from([summary.totals[name] for name in BIN_VALUES[metric]])
         of_groups = [self._sizes(group) for group in summary.groups().values()]
         self.sizes = [sum(sizes[band] for sizes in of_groups) for band in BANDS]
 

@@ -12,9 +12,9 @@ from ..storage import label_store
 from ..storage.label_store import Draw, Reply, standing
 from ..storage.selection import Filters
 from . import strata
-from .estimator import Labelled, StratifiedSample, labels_needed
+from .estimator import Labelled, StratifiedSample, by_band, labels_needed, split_of
 from .population import Population
-from .strata import BANDS, EDGES
+from .strata import BANDS, EDGES, band_of
 
 # A reviewer may skip a few replies. Where more are passed over, those with a label were chosen.
 _LEAST_ANSWERED = 2 / 3
@@ -31,6 +31,7 @@ class Review:
         self._sizes = self._population.sizes
         self._by_reviewer = self._scope.labels()
         self._labels = {id: standing(labels).good for id, labels in self._by_reviewer.items()}
+        self._opinions = self._scope.opinions()
         self._read_draws()
 
     def _read_draws(self) -> None:
@@ -80,7 +81,8 @@ class Review:
     def agreement(self) -> dict[str, Any]:
         labels, population = self._sample(), self._population
         threshold = self._reports.thresholds()[self._metric]
-        needed = labels_needed(self._sizes, list(labels.values()))
+        judged = self._judged()
+        needed = labels_needed(self._sizes, list(labels.values()), judged)
         others = Counter(good for id, good in self._labels.items() if id not in labels)
         verdicts = [{one.good for one in its} for its in self._by_reviewer.values() if len(its) > 1]
         report: dict[str, Any] = {
@@ -95,13 +97,14 @@ class Review:
                 "replies": len(verdicts),
                 "agreed": sum(len(its) == 1 for its in verdicts),
             },
+            "second_opinion": self._second_opinion(),
             "feedback": self._scope.feedback_counts(),
             **dict.fromkeys(("precision", "recall", "suggested_threshold")),
             **dict.fromkeys(("true_bad_share", "true_bad_share_interval")),
         }
         if needed or not labels or not any(self._sizes):
             return report
-        sample = StratifiedSample(self._sizes, list(labels.values()))
+        sample = StratifiedSample(self._sizes, list(labels.values()), judged)
         precision, recall = sample.precision_and_recall(threshold)
         report["precision"] = precision and round(precision, 4)
         if population.is_flagged_only:
@@ -118,29 +121,64 @@ class Review:
 
         Were it passed over, labels that somebody chose to give would thin out their own kind.
         """
-        most = wanted + len(self._labels) + len(self._own)
-        candidates = [
-            [
-                r
-                for r in self._scope.at_random(
-                    EDGES[b], EDGES[b + 1], most, *self._population.can_be_drawn(b)
-                )
-                if r.id not in self._own
-            ]
-            for b in BANDS
-        ]
-        drawn = [0] * len(BANDS)
+        most = wanted + len(self._labels) + len(self._own) + len(self._opinions)
+        drawn: list[Counter[bool | None]] = [Counter() for _ in BANDS]
         for draw in self._own.values():
-            drawn[draw.band] += 1
+            drawn[draw.band][self._is_disputed(draw.event_id)] += 1
+        splits = list(map(split_of, by_band(self._judged())))
+        left = [self._candidates(band, most) for band in BANDS]
         new: list[Draw] = []
-        while wanted and (open_bands := [band for band in BANDS if candidates[band]]):
-            band = strata.next_band(self._sizes, drawn, open_bands)
-            draw = self._new_draw(candidates[band].pop(), band, reviewer)
-            new.append(draw)
-            drawn[band] += 1
-            wanted -= not draw.was_labelled
+        for band, reply in strata.Dealer(self._sizes, splits, left, drawn):
+            new.append(self._new_draw(reply, band, reviewer))
+            if not (wanted := wanted - (reply.id not in self._labels)):
+                break
         random.SystemRandom().shuffle(new)  # or a reply's place would give its score away
+        new.sort(key=lambda draw: not self._is_disputed(draw.event_id))
         self._scope.add_draws(new)
+
+    def _candidates(self, band: int, most: int) -> dict[bool | None, list[Reply]]:
+        only, own = self._population.can_be_drawn(band), self._own
+        others = self._scope.at_random(EDGES[band], EDGES[band + 1], most, *only)
+        found: dict[bool | None, list[Reply]] = {True: [], False: []}
+        found[None] = [r for r in others if r.id not in own and r.id not in self._opinions]
+        judged = [
+            (opinion, opinion.chance)
+            for reply in (self._scope.with_opinion(*only) if self._opinions else ())
+            if (opinion := self._opinions.get(reply.id))
+            if band_of(reply.score) == band and reply.id not in own
+        ]
+        for opinion in strata.evened_out(judged, random.SystemRandom()):
+            found[opinion.is_disputed].append(opinion.reply)
+        return found
+
+    def _is_disputed(self, event_id: str) -> bool | None:
+        return opinion.is_disputed if (opinion := self._opinions.get(event_id)) else None
+
+    def _judged(self) -> list[Labelled]:
+        """The second opinions on replies that reviewers can be asked about."""
+        return [
+            Labelled(reply.score, not good, 1 / chance, None, is_disputed)
+            for reply, good, is_disputed, chance in self._opinions.values()
+            if self._population.includes(reply)
+        ]
+
+    def _second_opinion(self) -> dict[str, Any] | None:
+        """What the judge says by itself, and how it fares against people."""
+        if not (opinions := self._opinions.values()):
+            return None
+        sizes = self._population.all_sizes
+        verdicts = [Labelled(one.reply.score, not one.good, 1 / one.chance) for one in opinions]
+        is_enough = any(sizes) and not labels_needed(sizes, verdicts)
+        sample = StratifiedSample(sizes, verdicts) if is_enough else None
+        labelled = [one for one in opinions if one.reply.id in self._labels]
+        return {
+            "verdicts": len(verdicts),
+            "disputed": sum(one.is_disputed for one in opinions),
+            "labelled": len(labelled),
+            "confirmed": sum(one.good == self._labels[one.reply.id] for one in labelled),
+            "bad_share": sample and round(sample.bad_share(), 4),
+            "bad_share_interval": sample and rounded(sample.bad_share_interval()),
+        }
 
     def _new_draw(self, reply: Reply, band: int, reviewer: str) -> Draw:
         window, filters = self._reports.window, self._reports.filters
@@ -161,11 +199,13 @@ class Review:
             if (reply := self._drawn.get(draw.event_id)) and reply.id in self._labels:
                 windows = chances[draw.band].items()
                 chance = sum(c for (start, end), c in windows if start <= reply.timestamp < end)
-                is_bad, threshold = (
+                sample[reply.id] = Labelled(
+                    reply.score,
                     not self._labels[reply.id],
+                    1 / chance,
                     self._population.own_threshold(reply),
+                    self._is_disputed(reply.id),
                 )
-                sample[reply.id] = Labelled(reply.score, is_bad, 1 / chance, threshold)
         return sample
 
     def _answered_draws(self) -> list[Draw]:

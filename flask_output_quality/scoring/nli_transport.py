@@ -1,4 +1,4 @@
-"""One JSON request to the model service, bounded in time and in size."""
+"""One JSON request to the model service or the judge, bounded in time and in size."""
 
 import json
 import math
@@ -20,7 +20,7 @@ class Unreachable(Exception):
 
 
 class Transport:
-    def __init__(self, url: str, timeout: float) -> None:
+    def __init__(self, url: str, timeout: float, headers: dict[str, str] | None = None) -> None:
         try:
             self._url = urlsplit(requests.Request("POST", url).prepare().url or "")
             usable = self._url.scheme in ("http", "https")
@@ -31,6 +31,7 @@ class Transport:
         if not 0 < timeout < math.inf:
             raise ValueError(f"the NLI timeout must be a positive number of seconds, not {timeout}")
         self._timeout = timeout
+        self._headers = headers
         with requests.Session() as session:  # proxies and CA bundle, from the environment
             settings = session.merge_environment_settings(url, {}, True, None, None)
         self._settings: dict[str, Any] = dict(settings)
@@ -54,7 +55,8 @@ class Transport:
 
     def _exchange(self, adapter: HTTPAdapter, route: str, body: object) -> tuple[int, bytearray]:
         url = self._url._replace(path=self._url.path.rstrip("/") + route).geturl()
-        request = requests.Request("GET" if body is None else "POST", url, json=body).prepare()
+        method = "GET" if body is None else "POST"
+        request = requests.Request(method, url, self._headers, json=body).prepare()
         give_up = Deadline.after(self._timeout)
         content = bytearray()
         with adapter.send(request, timeout=self._timeout, **self._settings) as reply:

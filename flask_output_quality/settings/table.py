@@ -56,6 +56,7 @@ class Tunables:
     alert_failed_share: float = _setting("quality_alert_failed_share", _SHARE, 0.1)
     alert_refused_share: float = _setting("quality_alert_refused_share", _SHARE, 0.25)
     alert_check_share: float = _setting("quality_alert_check_share", _SHARE, 0.1)
+    judge_daily_calls: int = _setting("quality_judge_daily_calls", whole_number(0, 10**6), 200)
     checks_off: tuple[str, ...] = _setting("output_checks_off", kinds.CHECK_NAMES, ())
     accepted_text: tuple[str, ...] = _setting(ACCEPTED_TEXT, kinds.TEXTS, ())
 
@@ -75,6 +76,10 @@ class Options:
         "OUTPUT_QUALITY_TOXICITY_TERMS", kinds.MAPPING
     )
     cache_bytes: int = _setting("OUTPUT_QUALITY_CACHE_BYTES", whole_number(0, 2**40), 16 * MIB)
+
+    judge_url: str | None = _setting("OUTPUT_QUALITY_JUDGE_URL", kinds.HTTP_URL)
+    judge_model: str | None = _setting("OUTPUT_QUALITY_JUDGE_MODEL", kinds.TEXT)
+    judge_key: str | None = _setting("OUTPUT_QUALITY_JUDGE_KEY", kinds.TEXT)
 
     include_paths: tuple[str, ...] = _setting("OUTPUT_QUALITY_INCLUDE_PATHS", kinds.TEXT_LIST, ())
     exclude_paths: tuple[str, ...] = _setting("OUTPUT_QUALITY_EXCLUDE_PATHS", kinds.TEXT_LIST, ())
@@ -136,6 +141,8 @@ class Options:
 
     def __post_init__(self) -> None:
         check_receivers(self.webhooks, self.tags)
+        if self.judge_url and not self.judge_model:
+            raise SettingError("OUTPUT_QUALITY_JUDGE_URL needs OUTPUT_QUALITY_JUDGE_MODEL")
         if self.webhook_url and not self.webhook_secret and self.webhook_format == "standard":
             raise SettingError(
                 "OUTPUT_QUALITY_WEBHOOK_URL needs OUTPUT_QUALITY_WEBHOOK_SECRET to sign with:"

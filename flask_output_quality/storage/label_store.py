@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from .._util.text_sample import ENDING_LENGTH, first_ending_left_out
 from .._util.times import DAY, EPOCH, to_text
-from ..audit.entry import FEEDBACK, LABELLED, Draft, Entry, canonical_json
+from ..audit.entry import FEEDBACK, LABELLED, SECOND_OPINION, Draft, Entry, canonical_json
 from ..audit.keys import KeyRing
 from . import log
 from .database import Database
@@ -23,6 +23,7 @@ _verdicts = audit_log.alias("verdict")
 _verdict = _verdicts.c
 _draw = review_draws.c
 _CLOCKS_MAY_DIFFER_BY = DAY
+_IS_OPINION = (_verdict.event_type == SECOND_OPINION) & _verdict.about.is_not(None)
 
 Condition = sa.ColumnElement[bool]
 
@@ -55,6 +56,15 @@ class Label(NamedTuple):
     timestamp: str
 
 
+class Opinion(NamedTuple):
+    """The judge's verdict on one score of a reply that was drawn with that chance."""
+
+    reply: Reply
+    good: bool
+    is_disputed: bool
+    chance: float
+
+
 def standing(labels: Sequence[Label]) -> Label:
     """The latest of the majority's, or with no majority the latest of all."""
     good = sum(label.good for label in labels)
@@ -85,7 +95,7 @@ def skip(database: Database, event_id: str, metric: str, reviewer: str, is_skipp
 
 
 def verdicts_on(database: Database, event_id: str) -> dict[str, Any]:
-    """The labels that stand on one reply, and all of its feedback."""
+    """The labels that stand on one reply, all of its feedback, and any second opinion."""
     thumbs = sa.select(_verdict.about_metric, _verdict.about_good, _verdict.timestamp)
     thumbs = thumbs.where(_verdict.event_type == FEEDBACK, _verdict.about == event_id)
     asked = sa.select(_draw.metric).where(_draw.event_id == event_id, _draw.was_labelled == 0)
@@ -93,7 +103,9 @@ def verdicts_on(database: Database, event_id: str) -> dict[str, Any]:
         labels = _labels(connection, _verdict.about == event_id)
         from_queue = set(connection.scalars(asked))
         feedback = connection.execute(thumbs.order_by(_verdict.sequence)).all()
+        opinions = _opinions(connection, _verdict.about == event_id)
     return {
+        "second_opinion": opinions.get(event_id),
         "labels": {
             metric: standing(its_labels)._asdict()
             | {
@@ -146,6 +158,13 @@ def _labels(
         elif not had_one:  # in format 2, anyone could take back the one label that a reply had
             by_author.clear()
     return {key: list(by_author.values()) for key, by_author in found.items() if by_author}
+
+
+def _opinions(connection: sa.Connection, *conditions: Condition) -> dict[str, dict[str, Any]]:
+    query = sa.select(_verdict.extra_metadata).where(_IS_OPINION, *conditions)
+    return {
+        details.pop("event_id"): details for details in map(json.loads, connection.scalars(query))
+    }
 
 
 def _standing(event_type: str, *columns: sa.ColumnElement[Any]) -> sa.Select[Any]:
@@ -205,6 +224,21 @@ class Scope:
             found = _labels(connection, _verdict.about_metric == self.metric, condition)
         return {event_id: labels for (event_id, _), labels in found.items()}
 
+    def opinions(self) -> dict[str, Opinion]:
+        with self.database.read() as connection:
+            found = _opinions(connection, self._is_late_enough())
+        return {
+            reply.id: Opinion(
+                reply, its["verdicts"][self.metric], self.metric in its["disputed"], its["chance"]
+            )
+            for reply in (self.with_opinion() if found else ())
+            if (its := found.get(reply.id)) and self.metric in its["verdicts"]
+        }
+
+    def with_opinion(self, *only: Condition) -> list[Reply]:
+        ids = sa.select(_verdict.about).where(_IS_OPINION, self._is_late_enough())
+        return self._replies(self._judged().where(_reply.event_id.in_(ids), *only))
+
     def feedback_counts(self) -> dict[str, int]:
         """A thumb that names no score counts for each."""
         on_this_score = sa.func.coalesce(_verdict.about_metric, self.metric) == self.metric
@@ -260,10 +294,12 @@ class Scope:
         return [self.window.on_log(), *self.filters.on(audit_log)]
 
     def _is_in_scope(self) -> sa.ColumnElement[bool]:
+        return self._is_late_enough() & _its_reply(*self._conditions()).exists()
+
+    def _is_late_enough(self) -> Condition:
         """A verdict comes after its reply, which rules out most without a look at the reply."""
         earliest = max(self.window.start, EPOCH) - _CLOCKS_MAY_DIFFER_BY
-        is_late_enough = _verdict.timestamp >= to_text(earliest)
-        return is_late_enough & _its_reply(*self._conditions()).exists()
+        return _verdict.timestamp >= to_text(earliest)
 
     def _judged(self) -> sa.Select[Any]:
         query = sa.select(_reply.event_id, _reply.timestamp, _reply[self.metric], _reply.org_id)

@@ -12,7 +12,16 @@ from filelock import FileLock
 
 from .._util.background import Lazy, Ticker
 from .._util.shield import Shield, log
-from ..audit.entry import CALLS, ENTRIES_LOST, FEEDBACK, LABELLED, ROLLED_BACK, Draft, note_of_loss
+from ..audit.entry import (
+    CALLS,
+    ENTRIES_LOST,
+    FEEDBACK,
+    LABELLED,
+    ROLLED_BACK,
+    SECOND_OPINION,
+    Draft,
+    note_of_loss,
+)
 from ..audit.keys import KeyRing
 from ..storage.database import DATABASE_FAILURES, Database
 from ..storage.log import Pending, append_note, lock_head
@@ -25,7 +34,7 @@ LOOK_INTERVAL = 1.0
 #: For health: how many entries were written again, and how many could not be.
 WRITTEN_AGAIN, NOT_WRITTEN_AGAIN = "written_again", "not_written_again"
 # Any other entry records a change to another table, which has been undone with it.
-_STAND_ALONE = (*CALLS, FEEDBACK, LABELLED, ENTRIES_LOST)
+_STAND_ALONE = (*CALLS, FEEDBACK, LABELLED, SECOND_OPINION, ENTRIES_LOST)
 _QUICK_LOOK = 0.3
 _RESTORING_PATIENCE = 60.0
 

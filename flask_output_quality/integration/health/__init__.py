@@ -19,7 +19,7 @@ from ...workers.reporter import HostActivity
 from ..admission import BRIEF_WAIT, Threads
 from ..runtime import Runtime
 from ..tokens import has_key
-from . import access, alerting, jobs, model_service, scoring, writing
+from . import access, alerting, jobs, model_service, scoring, second_opinion, writing
 from .finding import HealthFinding
 
 # SQLite lets a column be overwritten with a value of any type.
@@ -66,6 +66,8 @@ def _findings(runtime: Runtime, threads: Threads) -> Iterator[HealthFinding]:
         yield model_service.in_use(probe.problem(patience), probe.models, recent)
     else:
         yield model_service.not_configured()
+    if runtime.second_opinions.is_configured:
+        yield second_opinion.judge(activity)
     yield access.keys(runtime.app, options, runtime.keys, ids_in_log)
     yield access.admin_api(has_key(runtime.app), runtime.route_collisions, options.url_prefix)
 

@@ -16,7 +16,11 @@ def _entry() -> dict[str, Field]:
 
 
 def _verdicts() -> dict[str, Field]:
-    return {"labels": map_of(map_of()), "feedback": list_of(map_of())}
+    return {
+        "labels": map_of(map_of()),
+        "feedback": list_of(map_of()),
+        "second_opinion": map_of(null=True),
+    }
 
 
 EVENTS = schema(
@@ -102,6 +106,7 @@ AGREEMENT = schema(
     labels_needed=count(),
     other_labels=map_of(count()),
     reviewer_agreement=map_of(count()),
+    second_opinion=map_of(null=True),
     flagged_only=flag(),
     feedback=map_of(count()),
     **{name: number() for name in ("threshold", "suggested_threshold", "precision", "recall")},

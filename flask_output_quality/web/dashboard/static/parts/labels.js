@@ -8,11 +8,13 @@ import { badge, panel } from "./widgets.js";
 
 export function labelsPanel(event, session) {
   const mayLabel = session.role !== "viewer";
-  const metrics = METRIC_NAMES.filter((metric) => event.labels[metric] || (mayLabel && scoreOf(event, metric) != null));
+  const metrics = METRIC_NAMES.filter((metric) => event.labels[metric] || opinionOn(event, metric) != null || (mayLabel && scoreOf(event, metric) != null));
   return metrics.length > 0 && panel(
     { title: "Labels", about: mayLabel && "Choose your label again to take it back." },
     h("div", { class: "label-rows" }, metrics.map((metric) => row(event, metric, session, mayLabel))));
 }
+
+const opinionOn = (event, metric) => event.second_opinion?.verdicts[metric];
 
 function row(event, metric, { subject }, mayLabel) {
   const [given, output] = [h("span", { class: "row tight" }), h("output")];
@@ -28,6 +30,8 @@ function row(event, metric, { subject }, mayLabel) {
     fill(given, all.map(({ author, good }) => badge(good ? "good" : "bad", [name(author), good ? ": good" : ": bad"])));
   }
   show(event.labels);
+  const judged = opinionOn(event, metric);
+  const opinion = judged != null && h("small", {}, "Second opinion of ", name(event.second_opinion.judge), judged ? ": good" : ": bad");
   return h("div", { class: "row tight", role: "group", "aria-label": `${METRICS[metric].label} label` },
-    h("b", {}, METRICS[metric].label), mayLabel && buttons.map(([, button]) => button), given, output);
+    h("b", {}, METRICS[metric].label), mayLabel && buttons.map(([, button]) => button), given, opinion, output);
 }

@@ -25,6 +25,7 @@ const WORDING = {
   quality_alert_failed_share: ["Limit on failed calls", "The share of a group's calls that may end in an error."],
   quality_alert_refused_share: ["Limit on refusals", "The share of a group's calls that may be refused."],
   quality_alert_check_share: ["Limit on failed checks", "The share of a group's replies that may fail one check."],
+  quality_judge_daily_calls: ["Second opinions a day", "The most calls to your judge in a UTC day, from all hosts together."],
   output_checks_off: ["Checks to leave out", "A ticked check is not run."],
   [ACCEPTED_TEXT]: ["Accepted text", "Never a fault, such as a footer or a product's name. One text a line. An organisation's list adds to everyone's."],
 };
@@ -80,7 +81,8 @@ export async function renderSettings({ route, session, readSession }) {
     panel({ title: "Findings" }, rows([accepted])),
     !route.org && [
       panel({ title: "Scoring" }, rows(others("output_"))),
-      panel({ title: "Alert rules" }, rows(others("quality_"))),
+      panel({ title: "Alert rules" }, rows(others("quality_alert_"))),
+      panel({ title: "Second opinion" }, rows(others("quality_judge_"))),
     ],
   ];
 }
