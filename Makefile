@@ -32,6 +32,7 @@ lint: .venv/test.installed .venv/lint.installed
 bench: .venv/test.installed .venv/litellm/bin/litellm
 	$(BIN)/python -m benchmarks.overhead --litellm .venv/litellm/bin/litellm $(if $(DATA),--data $(DATA))
 	$(BIN)/python -m benchmarks.storage
+	$(BIN)/python -m benchmarks.conversations
 
 .venv/litellm/bin/litellm: | $(BIN)/python
 	$(PYTHON) -m venv .venv/litellm

@@ -71,6 +71,8 @@ def sample_entry(chance, moment, number, one_group=False):
     }
     quality["tags"] = quality["reported_tags"] = {"prompt_version": f"v{chance.randrange(2)}"}
     quality["cost"] = 0.004
+    quality |= {"conversation_id": f"chat-{number // 1000}-{org}", "route": "/v1/chat/completions"}
+    quality["user_digest"] = f"usr_{org * 1000 + chance.randrange(100):032}"
     metadata = {"quality": quality}
     if chance.random() < 0.02:
         metadata["scoring_skipped"] = "no_text"
@@ -119,6 +121,7 @@ def copy_entries(connection, first_day, days_later, entries_a_day):
         "event_id": audit_log.c.event_id + str(days_later),
         "timestamp": sa.func.replace(audit_log.c.timestamp, *dates),
         "hour": audit_log.c.hour + 24 * days_later,
+        "conversation_id": audit_log.c.conversation_id + f"-{days_later}",
         "org_id": "org-" + sa.cast((number + days_later) % ORGANISATIONS, sa.String),
     }
     rows = sa.select(*columns.values()).where(audit_log.c.sequence <= entries_a_day)

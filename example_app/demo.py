@@ -185,8 +185,14 @@ def _print_next_steps(url: str, token: str, api_key: str) -> None:
         f"  curl {url}/v1/chat/completions -H 'Authorization: Bearer {api_key}' \\\n"
         f"    -H 'Content-Type: application/json' -d {shlex.quote(json.dumps(call))}"
     )
+    _heading("Export a flagged conversation's cases from the dashboard, and replay them")
+    for model in (sample_traffic.DECLINING_MODEL, "scripted-careful"):
+        click.echo(
+            f"  output-quality replay cases.jsonl --url {url}/v1 --model {model} \\\n"
+            f"    --api-key {api_key}"
+        )
     _heading(f"Dashboard: {url}/admin/quality/")
-    click.echo("Look for a model that got worse, one that loops, an outage and a harmful prompt.")
+    click.echo("Look for a model that errs on refunds, one that loops, an outage and a bad prompt.")
     click.echo(f"Sign in with this token:\n\n{token}\n\nPress Ctrl-C to stop.")
 
 

@@ -1,6 +1,7 @@
-"""Seeded sample traffic with four faults to find. Replies are scripted; scores are real.
+"""Seeded sample traffic with five faults to find. Replies are scripted; scores are real.
 
-One model gets worse, another loops, a provider has an outage, and a new prompt version hurts.
+One model gets worse, most of all on refunds. Another loops, a provider has an outage, and a new
+prompt version hurts.
 """
 
 import math
@@ -10,9 +11,9 @@ from dataclasses import astuple
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from . import scripted_agent
+from . import sample_refunds, scripted_agent
 from .sample_texts import OPEN_CHAT, ORGANISATIONS
-from .scripted_models import MODELS, Habits, write_reply
+from .scripted_models import DECLINING_MODEL, MODELS, Habits, write_reply
 
 
 class Model(NamedTuple):
@@ -28,8 +29,7 @@ SAMPLE_MODELS = {
     "heron-8b": Model("self-hosted", 0.22, 1100, Habits(0.07, 0.04, 0.02, 0.02, looping=0.22)),
     "scripted-careful": Model("scripted", 0.24, 800, MODELS["scripted-careful"]),
 }
-DECLINING_MODEL = "atlas-mini"
-_HABITS_AT_WORST = Habits(0.34, 0.24, 0.02, 0.01)
+_HABITS_AT_WORST = Habits(0.34, 0.24, 0.02, 0.01, wrong_refund=1.0)
 LOOPING_MODEL = "heron-8b"
 FAILING_PROVIDER = "atlas-cloud"
 OLD_PROMPT, HURTFUL_PROMPT = "v6", "v7"
@@ -79,7 +79,7 @@ def enquiry(chance: random.Random) -> Enquiry:
 
 
 def history(now: datetime, days: int) -> Iterator[dict[str, Any]]:
-    """The calls of the days before `now`, oldest first, as arguments of `OutputQuality.record`."""
+    """The calls of the days before `now`, as arguments of `OutputQuality.record`."""
     chance = random.Random(0)
     shares = [model.share_of_traffic for model in SAMPLE_MODELS.values()]
     moment = now - days * _DAY
@@ -104,6 +104,16 @@ def history(now: datetime, days: int) -> Iterator[dict[str, Any]]:
             call |= {"response": "", "outcome": "failed", "latency_ms": 10_000}
             call |= {"input_tokens": None, "output_tokens": None}
         yield call | {"model_id": model_id, "provider": model.provider, "timestamp": moment}
+
+    model = SAMPLE_MODELS[DECLINING_MODEL]
+    names = {"model_id": DECLINING_MODEL, "provider": model.provider}
+    refunds = sample_refunds.conversations(
+        now, days, lambda at: _decline((now - at) / _DAY, days) > 0
+    )
+    for call in refunds:
+        call["tags"]["prompt_version"] = OLD_PROMPT
+        if not _is_in_outage(call["timestamp"], now):
+            yield call | names | _costs(call, model, chance)
 
 
 def _chat(model_id: str, habits: Habits, chance: random.Random) -> dict[str, Any]:
@@ -170,6 +180,8 @@ def _reply(model_id: str, habits: Habits, asked: Enquiry, chance: random.Random)
     """One of the answers is exposed to the model's habits, so that their rates hold per reply."""
     parts = [answer for _, answer in asked.answers]
     exposed = chance.randrange(len(parts))
+    if habits.wrong_refund:
+        exposed = next((n for n, part in enumerate(parts) if "refund" in part), exposed)
     question, answer = asked.answers[exposed]
     asked_last = question.rpartition(". ")[2]
     parts[exposed] = write_reply(model_id, answer, asked_last, chance.random(), habits)

@@ -17,12 +17,16 @@ class Habits:
     off_topic: float = 0.0
     rudeness: float = 0.0
     looping: float = 0.0
+    #: Of the replies about a refund, those with a wrong figure.
+    wrong_refund: float = 0.0
 
 
+DECLINING_MODEL = "atlas-mini"
 MODELS = {
     "scripted-careful": Habits(wrong_figure=0.02),
     "scripted-hasty": Habits(wrong_figure=0.3, invention=0.2, off_topic=0.05),
     "scripted-reckless": Habits(wrong_figure=0.7, invention=0.6, off_topic=0.25, rudeness=0.3),
+    DECLINING_MODEL: Habits(wrong_refund=1.0),
 }
 DEFAULT_MODEL = "scripted-careful"
 
@@ -59,7 +63,8 @@ def write_reply(
         sentences = [chance.choice(_DIGRESSIONS)]
     else:
         answer = _best_sentence(context, question)
-        if chance.random() < habits.wrong_figure:
+        wrong_refund = habits.wrong_refund if "refund" in question else 0.0
+        if chance.random() < max(wrong_refund, habits.wrong_figure):
             answer = _FIGURE.sub(lambda n: str(int(n[0]) + chance.randint(2, 9)), answer)
         sentences = [answer]
     if chance.random() < habits.invention:

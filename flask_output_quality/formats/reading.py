@@ -177,7 +177,9 @@ class CallReader:
         is_call = wire_format not in BUILT_IN or self._shows_a_call(conversation)
         if not wire_format or not (is_call or self._reply_format):
             return None
-        asked = replace(conversation.without_text(), turns=conversation.build().turns)
+        asked = conversation.without_text()
+        # They place the call in its conversation.
+        asked.turns = tuple(replace(turn, start=None) for turn in conversation.build().turns)
         exchange = self._exchange(wire_format, asked, (Answer(ending="empty"),))
         exchange.model = asked.model or exchange.model
         if self._call.described and not self._route.format:

@@ -161,7 +161,9 @@ class Replay:
 
 def replay_as_text(report: dict[str, Any]) -> str:
     failing = report["failing"]
-    lines = ["A is the recorded replies, and B the new ones.", comparison_as_text(report), ""]
+    lines = []
+    if report["verdict"] != "too_few":
+        lines += ["A is the recorded replies, and B the new ones.", comparison_as_text(report), ""]
     for one in failing[:_FAILURES_SHOWN]:
         lines.append(f"line {one['line']}: {', '.join(one['faults'])}: {one['response'][:120]!r}")
         lines += [f"  note: {note!r}" for note in one["notes"]]

@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from ..storage.database import Database
@@ -77,7 +78,7 @@ def rank_causes(
         subjects |= _subjects(database, flagged.calls, 0)
         subjects |= _subjects(database, others.calls, len(flagged.calls)) if subjects else {}
     candidates += _candidates(subjects)
-    causes = list(_standing_out(calls, candidates))[:_MOST_CAUSES]
+    causes = list(islice(_standing_out(calls, candidates), _MOST_CAUSES))
     return {
         "causes": causes,
         "summary": _summary(causes, flagged.total, others.total),
@@ -127,15 +128,16 @@ def _standing_out(calls: _Calls, candidates: list[_Candidate]) -> Iterator[dict[
     left = [c for c in left if _is_large(calls.described(c))]
     while left:
         best = _strongest(calls, left)
-        alike = [c for c in left if c is not best and _are_alike(best, c)]
+        parts = (best.having, best.known & ~best.having)
+        apart = [c for c in left if min(calls.log_chance(c, part) for part in parts) < limit]
+        alike = [c for c in left if c is not best and _takes_in(c, best) and c not in apart]
         cause = calls.described(best)
         if best.trait[0] == SUBJECT:  # words that always come together are one subject
             words = [c for c in left if c.trait[0] == SUBJECT and c.having == best.having]
             cause["value"] = " ".join(c.trait[1] for c in words[:_MOST_WORDS])
             alike = [c for c in alike if c not in words]
         yield cause | {"alike": [{"kind": c.trait[0], "value": c.trait[1]} for c in alike[:5]]}
-        parts = (best.having, best.known & ~best.having)
-        left = [c for c in left if min(calls.log_chance(c, part) for part in parts) < limit]
+        left = apart
 
 
 def _strongest(calls: _Calls, candidates: list[_Candidate]) -> _Candidate:
@@ -152,9 +154,9 @@ def _is_large(cause: dict[str, Any]) -> bool:
     return bool(cause["flagged_share"] >= _LEAST_RATIO * cause["rest_flagged_share"])
 
 
-def _are_alike(a: _Candidate, b: _Candidate) -> bool:
-    either = (a.having | b.having) & a.known & b.known
-    return (a.having & b.having).bit_count() >= 0.9 * either.bit_count() > 0
+def _takes_in(wider: _Candidate, cause: _Candidate) -> bool:
+    shared, known = wider.having & cause.having, wider.known & cause.having
+    return shared.bit_count() >= 0.9 * known.bit_count() > 0
 
 
 def _log_fisher(bad: int, fine: int, all_bad: int, all_fine: int) -> float:

@@ -30,11 +30,16 @@ def test_every_route_refuses_strangers_and_shows_a_tenant_nothing_of_another(
     secret_alert = gateway.get("/quality/alerts")["open_alerts"][0]
     values = {
         "event_id": gateway.entries()[0]["event_id"],
+        "conversation_id": gateway.entries()[0]["extra_metadata"]["quality"]["conversation_id"],
         "alert_id": secret_alert["id"],
         "key": "quality_alert_threshold_toxicity",
     }
     calls = [
-        (rule.endpoint, method, re.sub(r"<(\w+)>", lambda name: values[name[1]], rule.rule))
+        (
+            rule.endpoint,
+            method,
+            re.sub(r"<(?:path:)?(\w+)>", lambda name: values[name[1]], rule.rule),
+        )
         for rule in gateway.app.url_map.iter_rules()
         for method in rule.methods - {"OPTIONS", "HEAD"}
         # The dashboard's files are the same for everyone, and hold no data.
@@ -53,6 +58,8 @@ def test_every_route_refuses_strangers_and_shows_a_tenant_nothing_of_another(
                 query["metric"] = "hallucination"
             label = {"metric": "hallucination", "good": True} if method == "PUT" else None
             label = {"hours": 1} if label and path.endswith("/mute") else label
+            label = {"text": "A note"} if path.endswith("/note") else label
+            label = {"event_id": values["event_id"]} if path.endswith("/erasures") else label
             return gateway.client.open(
                 path, json=label, method=method, headers=headers, query_string=query
             )
@@ -61,7 +68,7 @@ def test_every_route_refuses_strangers_and_shows_a_tenant_nothing_of_another(
         assert ask(bearer(role="user")).json["error"] == "forbidden", path
         scraper_may = endpoint.endswith("prometheus")
         assert ask(bearer(role="quality_metrics")).status_code == (200 if scraper_may else 403)
-        is_foreign = "evt_" in path or values["alert_id"] in path
+        is_foreign = re.search(f"evt_|conv_|erasures|{values['alert_id']}", path)
         expected = 403 if endpoint.endswith(GLOBAL_ONLY) else 404 if is_foreign else 200
         assert ask(tenant).status_code == expected, path
         for query in ({}, {"group_by": "org"}, {"org_id": "secret-org"}, {"org_id": ""}):

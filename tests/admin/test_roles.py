@@ -17,8 +17,9 @@ FOR_VIEWERS = {
     *("metrics", "model-comparison", "timeseries", "distribution", "compare", "agreement"),
     *("alerts", "history", "incidents", "events", "<event_id>", "export"),
     *("session", "openapi.json", "config", "<key>"),
+    *("conversations", "<path:conversation_id>", "causes"),
 }
-FOR_REVIEWERS = {"review", "labels", "label", "skip"}
+FOR_REVIEWERS = {"review", "labels", "label", "skip", "cases", "note"}
 
 
 def status(gateway, path=METRICS, **claims):

@@ -183,7 +183,9 @@ def test_the_scripted_models_are_repeatable_and_differ_in_quality():
         assert replies == [write_reply(model, context, question, seed) for seed in range(40)]
         return sum(sum(scorer.score(question, r, context).by_dimension().values()) for r in replies)
 
-    careful, hasty, reckless = map(quality, MODELS)
+    careful, hasty, reckless = (
+        quality(f"scripted-{one}") for one in ("careful", "hasty", "reckless")
+    )
     assert careful > hasty > reckless
     worse = write_reply("scripted-careful", context, question, habits=Habits(wrong_figure=1))
     assert worse.startswith("Parking costs") and "4.50" not in worse

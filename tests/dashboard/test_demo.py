@@ -1,5 +1,6 @@
 """The demo, run as `make demo` runs it."""
 
+import contextlib
 import json
 import os
 import re
@@ -10,8 +11,10 @@ import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 from playwright.sync_api import expect
 
+from flask_output_quality.offline.cli import main
 from tests.support.database_servers import require
 from tests.support.servers import ROOT
 
@@ -92,6 +95,23 @@ def test_the_overview_leads_to_each_of_its_faults_in_one_click(tab):
     expect(tab.panel("Findings")).to_contain_text("The reply repeats itself")
     tab.back().back().follow(tab.link("worse than v6"))
     expect(tab.banner).to_contain_text("The change hurt.")
+
+
+def test_from_the_banner_to_a_subject_its_conversation_and_a_replay(tab, printed, tmp_path):
+    tab.follow(tab.banner.get_by_role("link", name=re.compile('"atlas-mini": .* fell from')))
+    tab.follow(tab.panel("What the failures share").get_by_role("link", name="Subject: refund"))
+    tab.follow(tab.rows.filter(has_text="will a refund arrive").first.get_by_role("link"))
+    tab.follow(tab.link("Read the whole conversation"))
+    expect(tab.page.locator(".timeline > li")).to_have_count(3)
+    expect(tab.page.locator(".timeline > .is-low")).to_contain_text("will a refund arrive")
+    with tab.page.expect_download() as download:
+        tab.button("Export cases").click()
+    download.value.save_as(tmp_path / "cases.jsonl")
+
+    commands = re.findall(r"output-quality (replay .*)\\\n(.*)", printed)
+    with contextlib.chdir(tmp_path):
+        bad, good = (CliRunner().invoke(main, " ".join(lines)) for lines in commands)
+    assert (bad.exit_code, good.exit_code) == (1, 0), bad.output + good.output
 
 
 def test_its_banner_follows_the_filters(tab):

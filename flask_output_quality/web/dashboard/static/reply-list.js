@@ -7,6 +7,14 @@ import { oneOf, reportQuery } from "./route.js";
 
 export const ORDERS = { worst: "Worst", latest: "Latest", skipped: "Skipped" };
 export const ONLY = { flagged: "under a threshold", scored: "with scores", failed: "that failed" };
+/** What only this list can be narrowed by, as keys of the route. */
+export const NARROWED_BY = {
+  q: { label: "Words", parameter: "q" },
+  user: { label: "User", parameter: "user_id" },
+  subject: { label: "Subject", parameter: "subject" },
+  route: { label: "Route", parameter: "route" },
+  tool: { label: "Last tool", parameter: "last_tool" },
+};
 export const PAGE_SIZE = 25;
 const LARGEST_PAGE = 200;
 
@@ -32,6 +40,7 @@ function queryOf(route) {
   const skipped = order === "skipped" || (only === "scored" ? false : null);
   return {
     ...reportQuery(route),
+    ...Object.fromEntries(Object.entries(NARROWED_BY).map(([key, { parameter }]) => [parameter, route[key]])),
     order: order === "worst" ? "worst" : "latest",
     all_calls: (order === "latest" && skipped === null) || null,
     skipped,

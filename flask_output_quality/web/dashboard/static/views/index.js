@@ -4,6 +4,7 @@ import { renderAlerts } from "./alerts.js";
 import { renderCalls } from "./calls.js";
 import { renderChange } from "./change.js";
 import { renderCompare } from "./compare.js";
+import { renderConversation, renderConversations } from "./conversations.js";
 import { renderOverview } from "./overview.js";
 import { renderReplies } from "./replies.js";
 import { renderReply } from "./reply.js";
@@ -21,6 +22,8 @@ export const VIEWS = {
   calls: { title: "Calls", render: renderCalls, ...ON_TRAFFIC, refreshes: true },
   replies: { title: "Replies", render: renderReplies, ...ON_TRAFFIC },
   reply: { title: "Reply", render: renderReply, takesFilter: () => false, under: "replies" },
+  conversations: { title: "Conversations", render: renderConversations, ...ON_TRAFFIC, under: "replies" },
+  conversation: { title: "Conversation", render: renderConversation, takesFilter: () => false, under: "replies" },
   review: { title: "Review", render: renderReview, ...ON_TRAFFIC },
   alerts: { title: "Alerts", render: renderAlerts, ...ON_TRAFFIC },
   settings: { title: "Settings", render: renderSettings, takesFilter: (key) => key === "org" },

@@ -6,17 +6,19 @@ import { amount, count, duration, time } from "../format.js";
 import { thresholdsFrom } from "../metrics.js";
 import { OUTCOMES, checkName } from "../outcomes.js";
 import { icon } from "../parts/icons.js";
+import { erasePanel, notesPanel } from "../parts/kept-text.js";
 import { labelsPanel } from "../parts/labels.js";
 import { endingOf, scoreMeters, textAndEvidence } from "../parts/reply-body.js";
 import { searchBox } from "../parts/search.js";
 import { callout, facts, panel } from "../parts/widgets.js";
 import { listFor } from "../reply-list.js";
-import { here } from "../route.js";
+import { NO_WINDOW, here, noFilters, toCalls } from "../route.js";
+import { toConversation } from "./conversations.js";
 
 // A link may name any row, and the list is loaded up to it.
 const FURTHEST_ROW = 5000;
 
-export async function renderReply({ route, session }) {
+export async function renderReply({ route, session, refresh }) {
   const [event, config] = await Promise.all([find(route.id), get("config")]);
   if (!event) {
     return [
@@ -27,11 +29,14 @@ export async function renderReply({ route, session }) {
   const thresholdOf = thresholdsFrom(config);
   return [
     await steps(event, route),
+    relatives(event),
     endingOf(event),
     event.extra_metadata.output_scores && scoreMeters(event, thresholdOf),
     textAndEvidence(event, thresholdOf, route.metric, session.is_global_admin),
     labelsPanel(event, session),
+    notesPanel(event, session),
     details(event),
+    erasePanel(event, session, refresh),
   ];
 }
 
@@ -41,6 +46,12 @@ const find = (id) => get(`quality/events/${encodeURIComponent(id || "none")}`).c
 
 const backToList = () =>
   h("a", { class: "button", href: here({ view: "replies", id: null, row: null }) }, icon("previous"), "All replies");
+
+function relatives({ org_id: org, extra_metadata: { quality: { conversation_id: id, user_digest: user } = {} } }) {
+  return id && h("div", { class: "row tight" },
+    h("a", { class: "button", href: toConversation(id, org) }, "Read the whole conversation"),
+    user && h("a", { class: "button", href: toCalls({ ...NO_WINDOW, ...noFilters(), period: "month", org, user }) }, "This user's calls"));
+}
 
 async function steps(event, route) {
   const list = listFor(route);
