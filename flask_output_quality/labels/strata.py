@@ -90,11 +90,16 @@ class Dealer(Generic[Item]):
     def _next(self) -> tuple[int, bool | None] | None:
         if not (bands := [band for band in BANDS if any(self._left[band].values())]):
             return None
-        band = next_band(self._sizes, [its[False] + its[None] for its in self._drawn], bands)
+        # Labels of a band's smaller part cannot stand for it.
+        counts = [
+            drawn[None] + drawn[split.disputed_share > 0.5]
+            for drawn, split in zip(self._drawn, self._splits, strict=True)
+        ]
+        band = next_band(self._sizes, counts, bands)
         (share, worth), drawn = self._splits[band], self._drawn[band]
         # A disputed reply's label is taken to be twice as unsure.
         wanted = 2 * share / (drawn[True] + 0.25) > (1 - share) / (drawn[False] + 0.25)
         # Past this, the opinions are too few to tell more than a fresh reply would.
-        is_spent = drawn[True] + drawn[False] >= max(worth / 2, drawn[True] + 1)
+        is_spent = drawn[True] + drawn[False] >= worth / 2 and drawn[share > 0.5] > 0
         kinds = (None, wanted, not wanted) if is_spent else (wanted, not wanted, None)
         return band, next(kind for kind in kinds if self._left[band][kind])

@@ -50,7 +50,7 @@ export function textAndFindings(event, flags, remarks, mayAccept) {
   const rows = findings.map((finding) => findingRow(finding, () => choose(finding.key, { movesPage: true })));
 
   const texts = findings.map((finding) => mayAccept && textToAccept(finding, content.response));
-  const withButtons = rows.map((row, key) => [row, texts[key] && texts.lastIndexOf(texts[key]) === key && acceptButtons(texts[key], event.org_id)]);
+  const withButtons = rows.map((row, key) => [row, texts[key] && texts.indexOf(texts[key]) === key && acceptButtons(texts[key], event.org_id)]);
 
   function choose(key, { movesPage = false } = {}) {
     rows.forEach((row, index) => row.setAttribute("aria-pressed", String(index === key)));
