@@ -10,7 +10,8 @@ from flask_output_quality import annotate
 from tests.support import wire
 from tests.support.gateway import API, SECRET_KEY, bearer
 from tests.support.hosts import ANSWER, QUESTION, SYSTEM, four_scores, outcomes
-from tests.support.servers import Server, serving
+from tests.support.manual import README, examples
+from tests.support.servers import ROOT, Server, serving
 
 MESSAGES = wire.chat_request(SYSTEM, QUESTION)["messages"]
 
@@ -239,6 +240,7 @@ def test_health_says_when_requests_come_and_none_is_recognised(gateway):
 def test_the_plain_view_and_the_proxy_run_with_the_openai_sdk(tmp_path):
     from openai import OpenAI
 
+    assert (ROOT / "example_app/plain_view.py").read_text("utf-8") in examples(README, "python")
     provider = Flask("provider")
     reply = wire.chat_reply("The tank holds 910 litres.") | {"model": "gpt-4o-2024-08-06"}
     provider.post("/v1/chat/completions")(lambda: reply)
