@@ -8,13 +8,15 @@ import json
 import statistics
 import tempfile
 import time
-from contextlib import nullcontext
+from contextlib import ExitStack
 from functools import partial
 from unittest.mock import patch
 
 import sqlalchemy as sa
 
+from flask_output_quality.pipeline import entries
 from flask_output_quality.storage.schema.log import audit_log, content
+from flask_output_quality.storage.turn_ends import Linker
 from tests.support.database_servers import PostgreSQL
 
 from .overhead import traffic
@@ -49,10 +51,10 @@ def print_ratios(times):
         print(f"  {name.replace('_', ' '):<24}{seconds * 1000:>8.1f} ms{seconds / baseline:>7.2f}×")
 
 
-def on_a_month(url, entries):
+def on_a_month(url, size):
     with gateway_on(url) as gateway:
-        fill_a_month(gateway, entries)
-        print(f"\n{gateway.runtime.database.kind}, {entries:,} entries")
+        fill_a_month(gateway, size)
+        print(f"\n{gateway.runtime.database.kind}, {size:,} entries")
 
         def get(path, **query):
             return partial(gateway.get, f"/quality/{path}", **query)
@@ -79,32 +81,36 @@ def on_a_month(url, entries):
         print_ratios(medians(group_by=group_by, causes_with_text=causes))
 
 
-def cost_of_linking():
-    """Processor time, the writer's included, with and without all that is done for it."""
-    calls, ratios = traffic.chats(), []
-    without = partial(
-        patch, "flask_output_quality.pipeline.entries.about_the_conversation", lambda *_: {}
-    )
-    with tempfile.TemporaryDirectory() as folder:
+def cost_of_linking(title, calls):
+    """Its share of the processor time, which is steadier than a run with and one without it."""
+    spent = []
+
+    def counted(work):
+        def run(*arguments):
+            started = time.thread_time()
+            result = work(*arguments)
+            spent.append(time.thread_time() - started)
+            return result
+
+        return run
+
+    steps = [(Linker, name) for name in ("__init__", "conversation_of", "store")]
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        for holder, name in [*steps, (entries, "about_the_conversation")]:
+            stack.enter_context(patch.object(holder, name, counted(getattr(holder, name))))
         app = create_app("calibrated", folder, OUTPUT_SCORING_TIMEOUT_MS=60_000)
         client, quality = app.test_client(), app.extensions["quality"]
-
-        def seconds(way, mark):
-            bodies, started = traffic.as_bodies(calls, mark), time.process_time()
-            with way(), app.app_context():
-                for body in bodies:
-                    client.post(PATH, data=body, headers=HEADERS)
+        for number in range(2):  # the first round only warms up
+            spent.clear()
+            bodies, started = traffic.as_bodies(calls, number), time.process_time()
+            for body in bodies:
+                client.post(PATH, data=body, headers=HEADERS)
+            with app.app_context():
                 quality.flush()
-            return time.process_time() - started
-
-        seconds(nullcontext, "warm")
-        for number in range(ROUNDS):
-            ways = (without, nullcontext, nullcontext, without)
-            times = [seconds(way, f"{number}-{place}") for place, way in enumerate(ways)]
-            ratios.append(sum(times[1:3]) / sum(times[::3]))
+            whole = time.process_time() - started
         quality.close()
-    spread = f"{min(ratios):.3f} to {max(ratios):.3f}"
-    print(f"\nA call takes {statistics.median(ratios):.3f}× its time without linking ({spread}).")
+    each = sum(spent) / len(calls) * 10**6
+    print(f"{title}: linking takes {each:.0f} µs, or {sum(spent) / whole:.1%} of its time.")
 
 
 def main():
@@ -119,7 +125,8 @@ def main():
         with PostgreSQL() as server:
             on_a_month(server.new_database(), arguments.entries)
     if arguments.only in (None, "calls"):
-        cost_of_linking()
+        cost_of_linking("A call with documents", traffic.rag_calls(None))
+        cost_of_linking("An agent's call", traffic.agent_calls(None))
 
 
 if __name__ == "__main__":

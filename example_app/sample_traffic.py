@@ -1,4 +1,4 @@
-"""Seeded sample traffic with five faults to find. Replies are scripted; scores are real.
+"""Seeded sample traffic with four faults to find. Replies are scripted; scores are real.
 
 One model gets worse, most of all on refunds. Another loops, a provider has an outage, and a new
 prompt version hurts.

@@ -27,6 +27,7 @@ class KeyRing:
             _mac(key, b"key id").hex()[:16]: hmac.new(key, digestmod="sha256") for key in keys
         }
         self.signing_id = next(iter(self._signers))
+        self._turns_secret = self.sign(b"turns-v1")
 
     def __contains__(self, key_id: object) -> bool:
         return key_id in self._signers
@@ -60,7 +61,8 @@ class KeyRing:
         return [user, *digests] if re.fullmatch("usr_[0-9a-f]{32}", user) else digests
 
     def turns_key(self, org_id: str, user_digest: str | None) -> bytes:
-        return self.sign(f"turns-v1\n{user_digest}\n{org_id}".encode()).encode()
+        """To put before the turns that are hashed."""
+        return f"{self._turns_secret}{user_digest}\0{org_id}\0".encode()
 
     def reply_digest(self, event_id: str, text: str, key_id: str | None = None) -> str:
         """Proves later which text was scored. The id keeps equal replies from looking equal."""

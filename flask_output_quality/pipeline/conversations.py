@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Sequence
 from typing import Any
 
 from ..audit.entry import clean_name
@@ -14,11 +15,11 @@ from ..storage.turn_ends import LINKS, Links
 from .origin import Origin
 
 #: How many of the calls before it may be missing when a call is linked.
-_EARLIER_CALLS = 12
+_EARLIER_CALLS = 6
+_DIGITS = 24
 _MOST_TOOLS = 16
 # A client or a model can put anything where a name belongs.
 _TOOL_NAME = re.compile(r"[\w.:/-]{1,64}", re.ASCII)
-_OWN_ROLES = ("assistant", "tool_call")
 
 
 def about_the_conversation(
@@ -49,70 +50,79 @@ def about_the_conversation(
 def _links(
     exchange: Exchange, turns: Sequence[Turn], answer: Answer, key: bytes, new_id: str
 ) -> Links:
-    whole = _Transcript(key)
-    earlier = list(whole.read(turns))[::-1][:_EARLIER_CALLS]
-    asked, ends = whole.digest(), []
-    previous = exchange.conversation.identifiers.previous_response
-    if previous:
-        earlier = [_Transcript(key, previous).digest()]
-        asked = earlier[0]
-    reply = [Turn("tool_call", "", call.name) for call in answer.tool_calls]
-    # A forced tool's arguments stand as the reply's text, and come back as a tool call.
-    if answer.text and not (reply and exchange.conversation.demands.must_call):
-        reply.append(Turn("assistant", answer.text))
-    if reply and not previous:
-        ends.append(whole.after(reply))
+    named = []
     if exchange.response_id and exchange.format in STATEFUL_FORMATS:
-        ends.append(_Transcript(key, exchange.response_id).digest())
-    links = Links(new_id, asked, earlier, ends)
-    questions = [at for at, turn in enumerate(turns) if turn.role == "user"]
-    if previous or not earlier or len(questions) < 2:
-        return links
-    before, last = questions[-2:]
-    return links._replace(
-        last_exchange=_Transcript(key, "last").after(turns[before:last]),
-        this_exchange=_Transcript(key, "last").after([*turns[last:], *reply]) if reply else None,
-    )
+        named.append(_digest(key, "id", exchange.response_id))
+    if previous := exchange.conversation.identifiers.previous_response:
+        asked = _digest(key, "id", previous)
+        return Links(new_id, asked, [asked], named)
+    transcript = _Transcript(key, turns)
+    earlier = [transcript.digest(*mark) for mark in reversed(transcript.marks)]
+    asked = transcript.digest() if earlier else ""
+    # A forced tool's arguments stand as the reply's text, and come back as a tool call.
+    is_forced = answer.tool_calls and exchange.conversation.demands.must_call
+    if not is_forced:
+        transcript.add_words(answer.text)
+    transcript.tools += [call.name for call in answer.tool_calls]
+    ends = [transcript.digest(), *named] if answer.text or answer.tool_calls else named
+    if not (earlier and transcript.last_exchange):
+        return Links(new_id, asked, earlier, ends)
+    is_final = answer.text and not answer.tool_calls
+    this_exchange = _digest(key, "exchange", *transcript.exchange) if is_final else None
+    last_exchange = _digest(key, "exchange", *transcript.last_exchange)
+    return Links(new_id, asked, earlier, ends, last_exchange, this_exchange)
 
 
 class _Transcript:
     """A keyed digest of what the user and the model have said, and of the tools that it called.
 
     System text, documents and tools' results are left out, since apps rewrite them between calls.
-    Words and tools are hashed apart, since formats put those of one turn in either order.
+    Tools are kept apart from words, since formats put those of one turn in either order.
     """
 
-    def __init__(self, key: bytes, start: str = "") -> None:
-        self._words = hashlib.sha256(key + _encoded(start))
-        self._tools = hashlib.sha256()
-
-    def read(self, turns: Sequence[Turn]) -> Iterator[str]:
-        """Gives the digest at each place where an earlier call ended."""
+    def __init__(self, key: bytes, turns: Sequence[Turn]) -> None:
+        self._words = words = hashlib.sha256(key)
+        self.tools: list[str] = []
+        #: The words and the number of tools at each place where an earlier call ended.
+        self.marks: deque[tuple[Any, int]] = deque(maxlen=_EARLIER_CALLS)
+        #: The latest question with what was answered to it, and the one before.
+        self.exchange: list[bytes] = []
+        self.last_exchange: list[bytes] = []
         has_spoken = False
         for turn in turns:
-            if has_spoken and turn.role in ("user", "tool"):
-                yield self.digest()
+            role = turn.role
+            if role == "assistant":
+                self.add_words(turn.text)
+                has_spoken = True
+            elif role == "tool_call":
+                self.tools.append(turn.name or "")
+                has_spoken = True
+            elif has_spoken and role in ("user", "tool"):
+                self.marks.append((words.copy(), len(self.tools)))
                 has_spoken = False
-            has_spoken |= turn.role in _OWN_ROLES
-            self._add(turn)
+            if role == "user":
+                question = b"\0%b\0" % _encoded(turn.text)
+                words.update(question)
+                self.last_exchange, self.exchange = self.exchange, [question]
 
-    def after(self, turns: Sequence[Turn]) -> str:
-        for turn in turns:
-            self._add(turn)
-        return self.digest()
+    def add_words(self, text: str) -> None:
+        """The model's. Clients trim a reply, and join its parts in their own way."""
+        words = _encoded(text).translate(None, b" \t\r\n")
+        self._words.update(words)
+        self.exchange.append(words)
 
-    def digest(self) -> str:
-        both = self._words.copy()
-        both.update(self._tools.digest())
-        return both.hexdigest()[:24]
+    def digest(self, words: Any = None, tools: int | None = None) -> str:
+        """At a mark, which it uses up, or else of all so far."""
+        words = words or self._words.copy()
+        if names := self.tools[:tools]:
+            # A name may have a namespace in the reply that it lacks when it is sent back.
+            words.update(_encoded(f"\0{len(names)} {names[-1].rpartition('.')[2]}"))
+        return str(words.hexdigest()[:_DIGITS])
 
-    def _add(self, turn: Turn) -> None:
-        if turn.role == "user":
-            self._words.update(b"\0%b\0" % _encoded(turn.text))
-        elif turn.role == "assistant":  # clients trim a reply, and join its parts in their own way
-            self._words.update(_encoded(turn.text).translate(None, b" \t\r\n"))
-        elif turn.role == "tool_call":
-            self._tools.update(b"%b\0" % _encoded((turn.name or "").rpartition(".")[2]))
+
+def _digest(key: bytes, kind: str, *pieces: str | bytes) -> str:
+    whole = b"".join(_encoded(one) if isinstance(one, str) else one for one in (kind, *pieces))
+    return hashlib.sha256(key + whole).hexdigest()[:_DIGITS]
 
 
 def _encoded(text: str) -> bytes:

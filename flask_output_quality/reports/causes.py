@@ -22,7 +22,7 @@ _LEAST_RATIO = 1.25
 _FEWEST_CALLS = 3
 _MOST_CAUSES = 10
 _MOST_TEXTS = 1500
-_TEXTS_AT_A_TIME = 250
+_TEXTS_AT_A_TIME = 500
 _MOST_WORDS = 4
 
 
@@ -73,10 +73,9 @@ def rank_causes(
     calls = _Calls(flagged, others)
     everyone = [*flagged.calls, *others.calls]
     candidates = _candidates({place: call.traits for place, call in enumerate(everyone)})
-    subjects: dict[int, list[Trait]] = {}
-    if reads_text and any(call.has_text for call in others.calls):
-        subjects |= _subjects(database, flagged.calls, 0)
-        subjects |= _subjects(database, others.calls, len(flagged.calls)) if subjects else {}
+    subjects = _subjects(database, flagged.calls, 0) if reads_text else {}
+    of_others = _subjects(database, others.calls, len(flagged.calls)) if subjects else {}
+    subjects = subjects | of_others if of_others else {}
     candidates += _candidates(subjects)
     causes = list(islice(_standing_out(calls, candidates), _MOST_CAUSES))
     return {
@@ -89,16 +88,19 @@ def rank_causes(
     }
 
 
-def _subjects(database: Database, side: list[Call], first: int) -> Iterator[tuple[int, Any]]:
+def _subjects(database: Database, side: list[Call], first: int) -> dict[int, list[Trait]]:
     """A sample's order is unrelated to its calls, so its first texts are a sample too."""
-    places = [(at, call.sequence) for at, call in enumerate(side, first) if call.has_text]
-    for start in range(0, min(len(places), _MOST_TEXTS), _TEXTS_AT_A_TIME):
-        part = places[start : start + _TEXTS_AT_A_TIME]
-        bodies = texts_of(database, [sequence for _, sequence in part])
-        for at, sequence in part:
-            if sequence in bodies:
-                words = subjects_of(json.loads(bodies[sequence])["question"])
-                yield at, [(SUBJECT, word) for word in words]
+    found: dict[int, list[Trait]] = {}
+    for start in range(0, len(side), _TEXTS_AT_A_TIME):
+        part = side[start : start + _TEXTS_AT_A_TIME]
+        bodies = texts_of(database, [call.sequence for call in part])
+        for place, call in enumerate(part, first + start):
+            if call.sequence in bodies:
+                words = subjects_of(json.loads(bodies[call.sequence])["question"])
+                found[place] = [(SUBJECT, word) for word in words]
+        if len(found) >= _MOST_TEXTS:
+            break
+    return found
 
 
 def _candidates(traits_by_place: dict[int, list[Trait]]) -> list[_Candidate]:
@@ -186,6 +188,6 @@ def _summary(causes: list[dict[str, Any]], flagged: int, others: int) -> str:
     first = causes[0]
     return (
         f"With the {first['kind'].replace(':', ' ')} “{first['value']}”,"
-        f" {first['flagged_share']:.0%} of replies are flagged,"
-        f" against {first['rest_flagged_share']:.0%} of the rest."
+        f" {first['flagged_share']:.1%} of replies are flagged,"
+        f" against {first['rest_flagged_share']:.1%} of the rest."
     )

@@ -95,7 +95,7 @@ def judge(figures: Sequence[Figure], fewest: int = FEWEST_REPLIES) -> dict[str, 
         for place, figure in enumerate(figures)
     ]
     pairs = list(zip(figures, verdicts, strict=True))
-    found = [verdict for verdict in ("worse", "better") if verdict in verdicts]
+    found: list[str] = [verdict for verdict in ("worse", "better") if verdict in verdicts]
     found.sort(key=lambda verdict: verdict != verdicts[0])
     summary = " However, ".join(
         f"B is {verdict} than A on: "

@@ -39,7 +39,7 @@ def first_conversations(database: Database, query: EventQuery) -> list[Key]:
     with database.read() as connection:
         while len(found) < query.limit:
             rows = connection.execute(calls.where(key.not_in(found)) if found else calls).all()
-            found |= dict.fromkeys((org_id, its_id) for org_id, its_id in rows)
+            found |= dict.fromkeys((row.org_id, row.conversation_id) for row in rows)
             if len(rows) < 5 * query.limit:
                 break
     return list(found)[: query.limit]

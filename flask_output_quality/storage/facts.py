@@ -82,9 +82,9 @@ def facts_of(event_type: str, timestamp: str, metadata: dict[str, Any]) -> Any:
         about = {"about": metadata["event_id"], "about_metric": metadata["metric"]}
         return Facts(**about | {"about_good": good})
     if event_type == SECOND_OPINION:
-        return Facts(about=metadata["event_id"])
+        return Facts()._replace(about=metadata["event_id"])
     if event_type == CONTENT_ERASED:
-        return Facts(about=metadata.get("of"))
+        return Facts()._replace(about=metadata.get("of"))
     if event_type not in CALLS:
         return Facts()
     quality, not_judged = metadata["quality"], not_judged_in(metadata)

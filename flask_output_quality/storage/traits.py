@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from .._util.times import to_text
 from . import tag_sets
 from .database import Database
 from .events import EventQuery
-from .schema.log import audit_log, content
+from .schema.log import audit_log
 from .selection import is_judged
 
 #: Of each side, about so many calls are read at most.
@@ -30,7 +31,6 @@ Trait = tuple[str, str]
 
 class Call(NamedTuple):
     sequence: int
-    has_text: bool
     traits: list[Trait]
 
 
@@ -48,9 +48,15 @@ def sample_both(
     others = [*everything.conditions(), ~sa.and_(*flagged.faults())]
     if flagged.flagged_by:
         others.append(is_judged(metric) if metric else _log.lowest + 0 >= 0)
+    faulty = flagged.conditions()
+    if flagged.flagged_by and flagged.window and database.kind == "sqlite":
+        # It would read the whole window. Joined to nothing, the time leaves it the score's index.
+        at, window = _log.timestamp + "", flagged.window
+        faulty = replace(flagged, window=None).conditions()
+        faulty += [at >= to_text(window.start), at < to_text(window.end)]
     with database.read() as connection:
-        count = connection.scalar(sa.select(sa.func.count()).where(*flagged.conditions())) or 0
-        bad = _sample(connection, flagged.conditions(), count)
+        count = connection.scalar(sa.select(sa.func.count()).where(*faulty)) or 0
+        bad = _sample(connection, faulty, count)
         rest = _sample(connection, others, all_calls - count)
     return bad._replace(total=count), rest
 
@@ -62,18 +68,16 @@ def _sample(
 ) -> Sampled:
     cut = min(_PRIME, _PRIME * SAMPLE_SIZE // max(size, 1))
     place = _log.sequence * _STEP % _PRIME
-    has_text = sa.exists().where(content.c.sequence == _log.sequence)
-    chosen = sa.select(place, _log.sequence, has_text, _log.tags, *_NAMES.values())
-    rows = sorted(connection.execute(chosen.where(place < cut, *conditions)).all())
-    tags = tag_sets.read(connection, {row[3] for row in rows if row[3]})
+    chosen = sa.select(place, _log.sequence, _log.tags, *_NAMES.values())
+    rows = sorted(map(tuple, connection.execute(chosen.where(place < cut, *conditions)).all()))
+    tags = tag_sets.read(connection, {row[2] for row in rows if row[2]})
     as_traits = {id: [(f"tag:{k}", v) for k, v in pairs.items()] for id, pairs in tags.items()}
     calls = [
         Call(
             sequence,
-            bool(has_text),
             [pair for pair in zip(_NAMES, names, strict=True) if pair[1]]
             + as_traits.get(tag_set, []),
         )
-        for _, sequence, has_text, tag_set, *names in rows
+        for _, sequence, tag_set, *names in rows
     ]
     return Sampled(calls, round(len(calls) * _PRIME / cut))

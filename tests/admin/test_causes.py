@@ -81,7 +81,7 @@ def test_noise_seldom_gives_a_cause():
 
     def side(size):
         names = [[(f"tag:{n}", str(chance.randrange(n))) for n in (2, 5, 40)] for _ in range(size)]
-        return Sampled([Call(0, False, its) for its in names], size)
+        return Sampled([Call(0, its) for its in names], size)
 
     for _ in range(200):
         report = rank_causes(None, side(40), side(300), reads_text=False)
