@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from .._util.text_sample import is_sampled
 from ..storage.database import Database
 from ..storage.texts import texts_of
 from ..storage.traits import Call, Sampled, Trait
@@ -68,13 +69,19 @@ class _Calls:
 
 
 def rank_causes(
-    database: Database, flagged: Sampled, others: Sampled, reads_text: bool
+    database: Database, flagged: Sampled, others: Sampled, text_share: float
 ) -> dict[str, Any]:
+    """`text_share` of the others have their text kept at random. At 0, no text is read.
+
+    Any other that has text was flagged for something else, and cannot stand for the rest.
+    """
     calls = _Calls(flagged, others)
     everyone = [*flagged.calls, *others.calls]
     candidates = _candidates({place: call.traits for place, call in enumerate(everyone)})
-    subjects = _subjects(database, flagged.calls, 0) if reads_text else {}
-    of_others = _subjects(database, others.calls, len(flagged.calls)) if subjects else {}
+    subjects = _subjects(database, list(enumerate(flagged.calls))) if text_share else {}
+    placed = enumerate(others.calls if subjects else (), len(flagged.calls))
+    drawn = [one for one in placed if text_share == 1 or is_sampled(one[1].event_id, text_share)]
+    of_others = _subjects(database, drawn)
     subjects = subjects | of_others if of_others else {}
     candidates += _candidates(subjects)
     causes = list(islice(_standing_out(calls, candidates), _MOST_CAUSES))
@@ -88,13 +95,13 @@ def rank_causes(
     }
 
 
-def _subjects(database: Database, side: list[Call], first: int) -> dict[int, list[Trait]]:
+def _subjects(database: Database, side: list[tuple[int, Call]]) -> dict[int, list[Trait]]:
     """A sample's order is unrelated to its calls, so its first texts are a sample too."""
     found: dict[int, list[Trait]] = {}
     for start in range(0, len(side), _TEXTS_AT_A_TIME):
         part = side[start : start + _TEXTS_AT_A_TIME]
-        bodies = texts_of(database, [call.sequence for call in part])
-        for place, call in enumerate(part, first + start):
+        bodies = texts_of(database, [call.sequence for _, call in part])
+        for place, call in part:
             if call.sequence in bodies:
                 words = subjects_of(json.loads(bodies[call.sequence])["question"])
                 found[place] = [(SUBJECT, word) for word in words]

@@ -31,6 +31,7 @@ Trait = tuple[str, str]
 
 class Call(NamedTuple):
     sequence: int
+    event_id: str
     traits: list[Trait]
 
 
@@ -68,16 +69,17 @@ def _sample(
 ) -> Sampled:
     cut = min(_PRIME, _PRIME * SAMPLE_SIZE // max(size, 1))
     place = _log.sequence * _STEP % _PRIME
-    chosen = sa.select(place, _log.sequence, _log.tags, *_NAMES.values())
+    chosen = sa.select(place, _log.sequence, _log.tags, _log.event_id, *_NAMES.values())
     rows = sorted(map(tuple, connection.execute(chosen.where(place < cut, *conditions)).all()))
     tags = tag_sets.read(connection, {row[2] for row in rows if row[2]})
     as_traits = {id: [(f"tag:{k}", v) for k, v in pairs.items()] for id, pairs in tags.items()}
     calls = [
         Call(
             sequence,
+            event_id,
             [pair for pair in zip(_NAMES, names, strict=True) if pair[1]]
             + as_traits.get(tag_set, []),
         )
-        for _, sequence, tag_set, *names in rows
+        for _, sequence, tag_set, event_id, *names in rows
     ]
     return Sampled(calls, round(len(calls) * _PRIME / cut))

@@ -30,7 +30,10 @@ def causes(call: Call) -> dict[str, Any]:
     summary = reports.summarise()
     size = summary.judged(metric).scored if metric else summary.calls
     sides = sample_both(reports.database, asked, metric, size)
-    report = rank_causes(reports.database, *sides, reads_text=call.admin.may(Access.REVIEWER))
+    options = call.runtime.options
+    text_share = {"all": 1, "flagged": options.store_sample}.get(options.store_content, 0)
+    may_read = call.admin.may(Access.REVIEWER)
+    report = rank_causes(reports.database, *sides, text_share if may_read else 0)
     for cause in report["causes"]:
         cause["link"] = _link(cause["kind"], cause["value"], is_flagged=bool(asked.flagged_by))
     return report | echo

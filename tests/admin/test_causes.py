@@ -46,6 +46,19 @@ def test_a_subject_is_found_and_the_model_that_goes_with_it_is_cleared(on_each_d
     assert "refund" not in str(gateway.get("/quality/causes", claims={"role": "quality_viewer"}))
 
 
+@pytest.mark.parametrize(("share", "found"), [(0, []), (0.5, [("subject", "refund")])])
+def test_with_flagged_text_alone_only_a_random_sample_stands_for_the_rest(
+    make_gateway, share, found
+):
+    gateway = make_gateway(
+        OUTPUT_QUALITY_STORE_CONTENT="flagged", OUTPUT_QUALITY_STORE_SAMPLE=share
+    )
+    for scores, question in ((0.1, "Refund?"), ((0.9, 0.1, 0.9, 0.9), "Joke?"), (0.9, "Parcel?")):
+        gateway.log(scores, 40, sample=Sample(question, "An answer.", question))
+    report = gateway.get("/quality/causes", metric="hallucination")
+    assert (named(report), report["subjects_tried"]) == (found, bool(share))
+
+
 def test_names_are_found_with_no_text_and_from_a_sample(make_gateway, monkeypatch):
     gateway = make_gateway(OUTPUT_QUALITY_TAGS="plan")
     fill(gateway, lambda subject, model, tags: model == "new" and tags["plan"] == "a")
@@ -81,9 +94,9 @@ def test_noise_seldom_gives_a_cause():
 
     def side(size):
         names = [[(f"tag:{n}", str(chance.randrange(n))) for n in (2, 5, 40)] for _ in range(size)]
-        return Sampled([Call(0, its) for its in names], size)
+        return Sampled([Call(0, "", its) for its in names], size)
 
     for _ in range(200):
-        report = rank_causes(None, side(40), side(300), reads_text=False)
+        report = rank_causes(None, side(40), side(300), text_share=0)
         found += not report["summary"].startswith("Nothing stands out")
     assert found <= 4
