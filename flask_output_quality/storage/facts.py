@@ -81,10 +81,9 @@ def facts_of(event_type: str, timestamp: str, metadata: dict[str, Any]) -> Any:
         good = None if metadata["good"] is None else int(metadata["good"])
         about = {"about": metadata["event_id"], "about_metric": metadata["metric"]}
         return Facts(**about | {"about_good": good})
-    if event_type == SECOND_OPINION:
-        return Facts()._replace(about=metadata["event_id"])
-    if event_type == CONTENT_ERASED:
-        return Facts()._replace(about=metadata.get("of"))
+    if event_type in (SECOND_OPINION, CONTENT_ERASED):
+        about = {"about": metadata.get("of" if event_type == CONTENT_ERASED else "event_id")}
+        return Facts(**about)
     if event_type not in CALLS:
         return Facts()
     quality, not_judged = metadata["quality"], not_judged_in(metadata)
