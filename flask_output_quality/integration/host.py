@@ -76,7 +76,11 @@ def audit_keys(app: Flask, options: Options, folder: StateFolder) -> KeyRing:
         )
     if key_in_folder := folder.key(make=not secrets):
         secrets.append(key_in_folder)
+    return KeyRing([*secrets, *earlier_secrets(app)])
+
+
+def earlier_secrets(app: Flask) -> list[str | bytes]:
     earlier = app.config.get("SECRET_KEY_FALLBACKS") or []
     if isinstance(earlier, str | bytes):  # read as a list, each letter would be a key
         earlier = [earlier]
-    return KeyRing([*secrets, *filter(None, earlier)])
+    return list(filter(None, earlier))

@@ -14,6 +14,7 @@ from jwt import InvalidSignatureError
 
 from ..audit.entry import clean_name
 from ..errors import OutputQualityError
+from .host import earlier_secrets
 
 #: The role that many apps give to each tenant's own admins.
 HOSTS_ADMIN_ROLE = "admin"
@@ -49,8 +50,7 @@ def app_with_manager(app: Flask) -> Flask:
     if MANAGER in app.extensions:
         return app
     if app not in _stand_ins:
-        old_keys = app.config.get("SECRET_KEY_FALLBACKS") or ()
-        _stand_ins[app] = [_stand_in(app, key) for key in (app.secret_key, *old_keys)]
+        _stand_ins[app] = [_stand_in(app, key) for key in (app.secret_key, *earlier_secrets(app))]
     return _stand_ins[app][0]
 
 

@@ -5,6 +5,8 @@ import re
 from flask import Flask
 
 from ..settings.table import Options
+from .host import earlier_secrets
+from .tokens import MANAGER
 
 SHORTEST_SECRET = 16
 MAKE_A_SECRET = (
@@ -22,6 +24,9 @@ def weak_keys(app: Flask, options: Options) -> list[str]:
     if str(app.config.get("JWT_ALGORITHM", "HS256")).startswith("HS"):
         name = "JWT_SECRET_KEY" if app.config.get("JWT_SECRET_KEY") else "SECRET_KEY"
         uses["admins' tokens"] = (name, app.config.get(name))
+        if name == "SECRET_KEY" and MANAGER not in app.extensions:
+            weak = next(filter(_weakness, earlier_secrets(app)), None)
+            uses["tokens that still pass"] = ("One of SECRET_KEY_FALLBACKS", weak)
     return [
         f"{name} signs {what}, and is weak: {weakness}."
         for what, (name, secret) in uses.items()

@@ -65,7 +65,9 @@ def authorise(runtime: Runtime, access: Access, log_names_an_org: Callable[[], b
     if runtime.hooks.admin_loader:
         orgs = _loaded_orgs(runtime, claims)
         is_admin = runtime.options.admin_role in roles or tokens.HOSTS_ADMIN_ROLE in roles
-        role = (None if is_admin else _lesser_role(roles)) or "admin"
+        # A loader that goes by the subject or the organisation would let a scraper's token in.
+        otherwise = "scraper" if tokens.SCRAPER_ROLE in roles else "admin"
+        role = "admin" if is_admin else _lesser_role(roles) or otherwise
     else:
         orgs = _claimed_orgs(runtime, claims)
         role = _role(runtime, roles, orgs, log_names_an_org)
