@@ -7,7 +7,8 @@ from pathlib import Path
 
 from ..errors import OutputQualityError
 
-FOLDER = Path(__file__).parent
+PACKAGE = Path(__file__).parents[1]
+_SUFFIXES = (".py", ".txt", ".json", ".npz")
 
 
 class WeightsMismatch(OutputQualityError):
@@ -24,7 +25,10 @@ def check_features(file_name: str, fitted_on: Sequence[str], computed: Sequence[
 
 
 @cache
-def weights_digest(folder: Path) -> str:
-    """Changes with any file of weights in the folder or below it."""
-    paths = sorted([*folder.rglob("*.npz"), *folder.rglob("*.json")])
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:8]
+def scoring_digest(package: Path = PACKAGE) -> str:
+    """Changes with any code, list or weight that reads a call or scores it."""
+    paths = [path for name in ("scoring", "formats") for path in (package / name).rglob("*")]
+    digest = hashlib.sha256()
+    for path in sorted(path for path in paths if path.suffix in _SUFFIXES):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:8]

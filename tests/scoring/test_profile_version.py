@@ -1,18 +1,28 @@
 import shutil
 
+import pytest
+
 from flask_output_quality import OutputScorer
-from flask_output_quality.scoring import weights
+from flask_output_quality.scoring.weights import PACKAGE, scoring_digest
 
 
-def test_a_change_to_any_weights_file_changes_the_version(tmp_path, monkeypatch):
-    versions = [OutputScorer("calibrated").profile_version]
-    copy = shutil.copytree(weights.FOLDER, tmp_path / "scoring")
-    monkeypatch.setattr(weights, "FOLDER", copy)
-    monkeypatch.setattr(weights, "weights_digest", weights.weights_digest.__wrapped__)
-    assert OutputScorer("calibrated").profile_version == versions[0]
+@pytest.mark.parametrize(
+    "file",
+    [
+        "scoring/calibrated/grounding/weights.npz",
+        "scoring/calibrated/grounding/second_stage.json",
+        "scoring/calibrated/grounding/lexicon.txt",
+        "scoring/calibrated/grounding/detectors/values.py",
+        "scoring/text/words.py",
+        "formats/reference_text.py",
+    ],
+)
+def test_a_change_to_anything_that_can_move_a_score_changes_the_version(tmp_path, file):
+    for folder in ("scoring", "formats"):
+        shutil.copytree(PACKAGE / folder, tmp_path / folder)
+    version = OutputScorer("calibrated").profile_version
+    assert version.endswith(scoring_digest.__wrapped__(tmp_path))
 
-    for file in [*copy.rglob("*.npz"), *copy.rglob("*.json")]:
-        file.write_bytes(file.read_bytes() + b" ")
-        versions.append(OutputScorer("calibrated").profile_version)
+    (tmp_path / file).write_bytes((tmp_path / file).read_bytes() + b" ")
 
-    assert len(set(versions)) == len(versions) > 1
+    assert not version.endswith(scoring_digest.__wrapped__(tmp_path))

@@ -24,7 +24,7 @@ class CalibratedProfile:
         self._text_cache = text_cache
         self._gate, self._grounding, self._relevance = _shared_models()
         self._toxicity = ToxicityModel(word_list)
-        self.version = f"calibrated-2.{weights.weights_digest(weights.FOLDER)}"
+        self.version = f"calibrated-3.{weights.scoring_digest()}"
 
     def assess(self, sample: Sample) -> Assessment:
         reason = self._gate.reason_not_to_judge(sample, self._text_cache)
