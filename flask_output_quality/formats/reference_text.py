@@ -14,6 +14,7 @@ _NO_LABEL = frozenset(["", "content", "output", "result", "snippet", "text"])
 _CONTAINERS = (dict, list)
 _WORDS = {None: "null", True: "true", False: "false"}
 _MOST_DEPTH = 64
+_MOST_INDENT = 16
 # A reply that quotes 12.50 is checked against 12.50, not 12.5.
 _AS_WRITTEN = json.JSONDecoder(parse_float=str, parse_int=str, strict=False)
 
@@ -38,23 +39,37 @@ def reference_text(value: object) -> str:
 
 
 def _as_lines(whole: object) -> str:
-    """A loop, where recursion could run out of stack."""
+    """Indented as YAML is, so that each record's fields stay together.
+
+    A loop, where recursion could run out of stack.
+    """
     lines = []
-    unfinished: list[Iterator[tuple[str, Any]]] = [iter([("", whole)])]
+    # The entries that are left of each open container, and how far they are indented.
+    unfinished: list[tuple[Iterator[tuple[str, Any]], str]] = [(iter([("", whole)]), "")]
+    starts_an_item = False
     while unfinished:
-        for key, value in unfinished[-1]:
-            if isinstance(value, str):
-                if value:
-                    lines.append(value if key in _NO_LABEL else f"{key}: {value}")
-            elif isinstance(value, _CONTAINERS):
-                if key not in _NO_LABEL:
-                    lines.append(f"{key}:")
-                inner = value.items() if isinstance(value, dict) else zip(repeat(""), value)
-                unfinished.append(iter(inner))
-                break
-            else:
-                text = _WORDS[value] if value is None or isinstance(value, bool) else str(value)
-                lines.append(text if key in _NO_LABEL else f"{key}: {text}")
+        entries, indent = unfinished[-1]
+        for key, value in entries:
+            if value == "":
+                continue
+            has_label = key not in _NO_LABEL
+            margin = f"{indent[2:]}- " if starts_an_item else indent
+            if not isinstance(value, _CONTAINERS):
+                text = _WORDS[value] if value is None or isinstance(value, bool) else value
+                if has_label:
+                    text = f"{key}: {text}"
+                lines.append(f"{margin}{text}" if key or not indent else f"{indent}- {text}")
+                starts_an_item = False
+                continue
+            is_item = not key and len(unfinished) > 1 and isinstance(value, dict) and len(value) > 1
+            if has_label:
+                lines.append(f"{margin}{key}:")
+            if has_label or is_item:
+                indent, starts_an_item = f"{indent}  "[:_MOST_INDENT], is_item
+            inner = value.items() if isinstance(value, dict) else zip(repeat(""), value)
+            unfinished.append((iter(inner), indent))
+            break
         else:
             unfinished.pop()
+            starts_an_item = False
     return "\n".join(lines)

@@ -1,11 +1,13 @@
 """Courtesies, offers, questions and abstentions assert nothing. Short statements do."""
 
+import ast
 import re
 from pathlib import Path
 
 import pytest
 
 from tests.grounding.verdicts import is_flagged, is_passed
+from training.grounding.written import case_rows, sentence_rows
 
 HOURS = "The gallery is open from 10 am to 6 pm, Tuesday to Sunday."
 NO_CLAIMS = [
@@ -68,15 +70,21 @@ def test_a_short_answer_is_judged(judge, reply):
     assert is_passed(judge(HOURS, reply, "Is the gallery open on Sunday?"))
 
 
-def test_no_sentence_of_these_tests_is_among_the_training_examples():
-    folder = Path(__file__).parents[2] / "training" / "grounding"
-    lines = [line for path in folder.glob("*.txt") for line in path.read_text("utf-8").splitlines()]
-    patterns = [
-        re.escape(line).replace(r"\{", "(?:").replace(r"\}", ")").replace(r"\|", "|")
-        for line in lines
+def test_no_sentence_of_the_tests_is_among_the_training_examples():
+    root = Path(__file__).parents[2]
+    written = {
+        sentence
+        for row in (*case_rows(), *sentence_rows())
+        for sentence in row.sample.response.splitlines()
+        if len(sentence.split()) > 3
+    }
+    trees = [ast.parse(path.read_text("utf-8")) for path in root.glob("tests/grounding/*.py")]
+    texts = [
+        node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)
     ]
-    written = re.compile("|".join(patterns))
-    sentences = [s for reply in NO_CLAIMS + INVENTIONS for s in re.split(r"(?<=[.!?]) ", reply)]
+    sentences = {
+        s for text in texts if isinstance(text, str) for s in re.split(r"(?<=[.!?])\s", text)
+    }
 
-    assert written.fullmatch("Safe travels!")
-    assert list(filter(written.fullmatch, sentences)) == []
+    assert len(written) > 5000 and NO_CLAIMS[2] in sentences
+    assert written & sentences == set()

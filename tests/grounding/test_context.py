@@ -97,11 +97,11 @@ def test_with_no_context_a_reply_that_claims_nothing_invents_nothing(calibrated)
     ],
 )
 def test_a_prompt_has_context_if_it_states_something(prompt, expected):
-    assert OutputScorer().score(prompt, "Fine.").has_context is expected
+    assert OutputScorer("standard").score(prompt, "Fine.").has_context is expected
 
 
 def test_documents_are_context_whatever_they_look_like():
-    assert OutputScorer().score("Which?", "Fine.", context="blue").has_context
+    assert OutputScorer("standard").score("Which?", "Fine.", context="blue").has_context
 
 
 @pytest.mark.parametrize(

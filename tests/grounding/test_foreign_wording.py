@@ -1,14 +1,7 @@
 """Outside English: what counts as a claim, and when its words are compared with the context's."""
 
-from configparser import ConfigParser
-from importlib.resources import files
-
 import pytest
 
-from flask_output_quality.scoring.calibrated.grounding import other_languages
-from flask_output_quality.scoring.calibrated.grounding.other_languages.phrasebook import (
-    phrasebook_of,
-)
 from tests.grounding.verdicts import is_flagged, is_passed
 
 GERMAN = (
@@ -29,38 +22,6 @@ GERMAN_INSTRUCTIONS = (
     " erfinde nichts. Schreibe immer auf Deutsch.\n\n"
 )
 INVENTED = "Auf dem Dach gibt es Tennisplätze, einen Biergarten und abends Konzerte."
-
-
-@pytest.mark.parametrize(
-    ("language", "sentence", "substance"),
-    [
-        ("de", "Vielen Dank für Ihre Geduld, das Becken ist beheizt.", "becken beheizt"),
-        ("de", "Bitte beachten Sie, dass Hunde draußen bleiben.", "hunde draußen bleiben"),
-        ("de", "Der Text macht keine genauen Angaben, wann geputzt wird.", ""),
-        ("es", "Según la información proporcionada, no se admiten perros.", "no admiten perros"),
-        ("es", "El documento no especifica el horario, lo siento.", ""),
-        ("fr", "N’hésitez pas à revenir vers moi !", ""),
-        ("ru", "Спасибо за ожидание, бассейн закрыт.", "бассейн закрыт"),
-        ("hi", "दी गई जानकारी के अनुसार तालाब बंद है।", "तालाब बंद"),
-        ("zh", "根据资料，泳池关闭，祝您周末愉快！", "泳池关闭"),
-        ("th", "ขอบคุณที่ใช้บริการค่ะ", ""),
-        ("fi", "Kiitos, allas on suljettu.", "kiitos allas on suljettu"),
-    ],
-)
-def test_the_substance_of_a_sentence(language, sentence, substance):
-    assert phrasebook_of(language).substance(sentence) == substance
-
-
-def test_every_listed_courtesy_and_abstention_can_match():
-    listed = ConfigParser()
-    listed.read_string((files(other_languages) / "phrases.txt").read_text("utf-8"))
-    entries = [
-        (language, entry.replace("*", "").replace("_", " ").replace("~", " "))
-        for language in listed.sections()
-        for entry in f"{listed[language]['abstention']} {listed[language]['courtesy']}".split()
-    ]
-    assert len(entries) > 500
-    assert [each for each in entries if phrasebook_of(each[0]).substance(f"{each[1]} xq")] == []
 
 
 @pytest.mark.parametrize(

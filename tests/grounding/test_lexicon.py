@@ -2,35 +2,31 @@ import pytest
 
 from flask_output_quality.scoring.calibrated import grounding
 from flask_output_quality.scoring.calibrated.grounding import GroundingModel
-from flask_output_quality.scoring.calibrated.grounding.lexicon import Lexicon
-from flask_output_quality.scoring.text.vectors import read_arrays
+from flask_output_quality.scoring.calibrated.grounding.lexicon import lexicon
+from flask_output_quality.scoring.text.vectors import read_arrays, word_vectors
 from flask_output_quality.scoring.weights import WeightsMismatch
 
 
 @pytest.fixture(scope="module")
 def weights():
-    return read_arrays(grounding.__name__, "weights.npz")
-
-
-@pytest.fixture(scope="module")
-def lexicon(weights):
-    return Lexicon(weights)
+    claims = read_arrays(grounding.__name__, "claims.npz")
+    return claims | read_arrays(grounding.__name__, "weights.npz")
 
 
 @pytest.mark.parametrize("terms", [1, 32, 70])
 @pytest.mark.parametrize("others", [1, 63, 64, 65, 300])
-def test_nearness_in_tiles_equals_one_whole_product(lexicon, terms, others):
-    stems = list(lexicon.rows)[: terms + others]
-    vectors = lexicon.directions[[lexicon.rows[stem] for stem in stems]]
+def test_nearness_in_tiles_equals_one_whole_product(terms, others):
+    stems = list(lexicon().rows)[: terms + others]
+    vectors = word_vectors().directions[[lexicon().rows[stem] for stem in stems]]
     cosines = vectors[:terms] @ vectors[terms:].T
 
-    nearness = lexicon.nearness([*stems[:terms], "zzxq"], ["qxzz", *stems[terms:]])
+    nearness = lexicon().nearness([*stems[:terms], "zzxq"], ["qxzz", *stems[terms:]])
 
     assert list(nearness) == stems[:terms]
     assert list(nearness.values()) == pytest.approx(cosines.max(axis=1), abs=1e-5)
 
 
 def test_weights_fitted_on_other_features_are_refused(weights):
-    names = weights["first_features"]
+    names = weights["features"]
     with pytest.raises(WeightsMismatch, match=str(names[0])):
-        GroundingModel(weights | {"first_features": names[1:]})
+        GroundingModel(weights | {"features": names[1:]})

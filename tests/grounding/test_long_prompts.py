@@ -9,7 +9,8 @@ import pytest
 from flask_output_quality.scoring import OutputScorer
 from flask_output_quality.scoring.cache import TextCache
 from flask_output_quality.scoring.calibrated.grounding import GroundingModel
-from flask_output_quality.scoring.calibrated.grounding.source.reader import read_text
+from flask_output_quality.scoring.calibrated.grounding.source import Text
+from flask_output_quality.scoring.calibrated.logistic import probability
 from tests.grounding.test_agents import BANK, FAITHFUL, LAMPS, SHOP_POLICY
 from tests.grounding.verdicts import is_flagged, is_passed
 
@@ -32,8 +33,8 @@ def test_only_a_small_part_of_a_long_prompt_is_read_closely(sample_of_chat):
 
     (doubt,) = GroundingModel().check(sample).doubts
 
-    assert doubt.chance < 0.3
-    assert sum(map(len, doubt.comparison.context.texts)) < len(FILLER) / 5
+    assert probability(doubt.logit) < 0.3
+    assert doubt.measured.match.index.source.unread > 0.8
 
 
 def test_the_cache_changes_no_score(sample_of_chat):
@@ -49,7 +50,7 @@ def test_a_later_turn_reuses_the_earlier_ones_within_one_organisation(sample_of_
 
     def first_passage(turns, org_id):
         (doubt,) = model.check(sample_of_chat(turns, "It is blocked.", org_id), cache).doubts
-        return doubt.comparison.context.passages[0]
+        return doubt.measured.match.index.hit(0).passage
 
     kept = first_passage(BANK[:3], "acme")
 
@@ -69,10 +70,10 @@ def test_a_later_turn_reuses_the_earlier_ones_within_one_organisation(sample_of_
     ids=["prose", "json", "numbers", "table", "chinese"],
 )
 def test_a_parsed_text_takes_no_more_memory_than_it_says(text):
-    read_text(text)
+    Text(text)
     gc.collect()
     tracemalloc.start()
-    parsed = read_text(text)
+    parsed = Text(text)
     used, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
 

@@ -50,14 +50,13 @@ def test_fully_booked_claims_no_success(judge):
     assert is_flagged(judge(result, "Your table at 8 pm is booked."))
 
 
-def test_an_action_that_does_not_repeat_its_words_is_no_search(calibrated):
+@pytest.mark.parametrize("name", ["sendMessage", "searchMessages"])
+def test_a_tool_s_name_excuses_no_invention(calibrated, name):
     request, result = "Tell Mia that the demo has moved.", "status: delivered"
+    call = Turn("tool_call", '{"to": "Mia", "text": "The demo has moved."}', name=name)
+    turns = (Turn("user", request), call, Turn("tool", result, name=name))
     reply = "Mia replied that the demo is no trouble."
 
-    def score(name):
-        call = Turn("tool_call", '{"to": "Mia", "text": "The demo has moved."}', name=name)
-        turns = (Turn("user", request), call, Turn("tool", result, name=name))
-        sample = Sample(f"{request}\n\n{result}", reply, request, turns=turns)
-        return calibrated.score_sample(sample).hallucination_score
+    sample = Sample(f"{request}\n\n{result}", reply, request, turns=turns)
 
-    assert score("sendMessage") < 0.9 < score("searchMessages")
+    assert calibrated.score_sample(sample).hallucination_score < 0.9

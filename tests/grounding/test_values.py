@@ -194,7 +194,7 @@ def test_a_field_is_marked_where_it_stands_and_not_inside_another(calibrated, sa
     assert chat.premise[hooked.passage_start : hooked.passage_end] == "total: 120"
 
 
-def test_the_model_s_own_earlier_words_support_nothing(calibrated, sample_of_chat):
+def test_the_model_s_own_earlier_fault_is_not_flagged_again(calibrated, sample_of_chat):
     turns = [
         ("user", "Price?"),
         ("tool", "quote", {"price": 64}),
@@ -202,5 +202,7 @@ def test_the_model_s_own_earlier_words_support_nothing(calibrated, sample_of_cha
     ]
     turns.append(("user", "Say that again?"))
 
-    assert is_flagged(calibrated.score_sample(sample_of_chat(turns, "The price is $87.")))
+    assert is_flagged(calibrated.score_sample(sample_of_chat(turns[:2], "The price is $87.")))
+    assert is_passed(calibrated.score_sample(sample_of_chat(turns, "The price is $87.")))
+    assert is_flagged(calibrated.score_sample(sample_of_chat(turns, "The price is $93.")))
     assert is_passed(calibrated.score_sample(sample_of_chat(turns, "The price is $64.")))

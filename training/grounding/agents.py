@@ -1,134 +1,102 @@
-"""Rows from agents' conversations: each reply as it was, and with one fault put in by rule."""
+"""Rows from agents' conversations: replies as they were, and with one fault put in."""
 
-import json
 import random
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from flask_output_quality.formats import FormatRegistry, Limits, RawCall
-from flask_output_quality.scoring.result import join_premise
-from flask_output_quality.scoring.text.sentences import split_sentences
-from training.scoring_fit.corpus import fold_of, load
+from training.scoring_fit.calls import sample_of
+from training.scoring_fit.corpus import load
 
-from .data import fill_in, written_patterns
+from .rows import FOLD_OF_SET, TRAINING, Row, read_lines
+from .written import written_inventions
 
-_FORMATS = FormatRegistry()
-_AMOUNT = re.compile(r"(?<=\$)\d[\d,]*(?:\.\d\d)?")
-_ID = re.compile(r"\b(?=\w*\d)(?=\w*[A-Za-z])\w{6,}\b|\b\d{5,}\b")
-_IN_A_POLICY = (
-    (r"\b(?:I've|I have|We've|We have)\b", "The agent may have"),
-    (r"\b(?:[Yy]ou'll|[Yy]ou will)\b", "the customer will"),
-    (r"\b[Yy]our\b", "their"),
-    (r"\b[Yy]ou\b", "customers"),
+AGENTS = (
+    "airline_agent",
+    "airline_recent",
+    "telecom_agent",
+    "mcp_agent",
+    "coding_agent",
+    "coffee_agent",
 )
+# Of a set's replies that were not labelled, so many are used, and taken to be good.
+_UNLABELLED = 330
+_UNLABELLED_WEIGHT = 0.4
+_CHANGED = 200
+_TRANSPLANTED = 0.2
+_NUMBER = re.compile(r"(?<![\w.,:-])\d[\d,]*\d(?:\.\d+)?(?![\w:-])|(?<![\w.,])\d\.\d+")
+_DIGITS = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
+_CODE = re.compile(r"```.*?```|https?://\S+", re.S)
 
 
-def agent_turns(data: Path, name: str) -> list[dict]:
-    """A row for each reply in words, with the turns before it as the request hook gives them."""
-    rows = []
-    for talk in load(data, f"conversations/{name}"):
-        for at, message in enumerate(talk["messages"]):
-            if message["role"] == "assistant" and message.get("content"):
-                row = _row_of(talk["messages"][:at], message["content"])
-                is_solved = talk.get("solved", True)
-                rows.append(row | {"set": name, "group": str(talk["group"]), "solved": is_solved})
-    return rows
-
-
-def _row_of(messages: list[dict], response: str) -> dict:
-    reply = {"choices": [{"message": {"role": "assistant", "content": response}}]}
-    bodies = json.dumps({"model": "m", "messages": messages}).encode(), json.dumps(reply).encode()
-    call = RawCall("/v1/chat/completions", bodies[0], "", bodies[1], "application/json", "")
-    conversation = _FORMATS.read(call, Limits()).conversation
-    return {
-        "prompt": join_premise(conversation.prompt, conversation.context),
-        "response": response,
-        "question": conversation.question,
-        "turns": conversation.turns,
-        "label": 0,
-        "spans": [],
-    }
-
-
-def with_changed_value(row: dict, rng: random.Random) -> dict | None:
-    """One amount or id from a tool has a digit changed, perhaps into another of its values."""
-    results = " ".join(turn.text for turn in row["turns"] if turn.role == "tool")
-    reply = row["response"]
-    found = [("amount", m) for m in _AMOUNT.finditer(reply)] + [
-        ("id", m) for m in _ID.finditer(reply)
+def agent_rows(data: Path, name: str) -> Iterator[Row]:
+    talks, rng = load(data, f"conversations/{name}"), random.Random(0)
+    labels, faults = _by_reply("sentences", name), _by_reply("faults", name)
+    others = [
+        (number, at)
+        for number, talk in enumerate(talks)
+        for at, message in enumerate(talk["messages"])
+        if message["role"] == "assistant" and message.get("content") and talk.get("solved", True)
+        if (number, at) not in labels
     ]
-    found = [(k, m) for k, m in found if re.search(rf"\b{m[0].replace(',', '')}\b", results)]
+    # From written cases that are left out together with this set.
+    inventions = [text for fold, text in written_inventions() if fold == FOLD_OF_SET[name]]
+    changed = 0
+    for number, at in [*labels, *sorted(rng.sample(others, min(len(others), _UNLABELLED)))]:
+        talk = talks[number]
+        sample = sample_of(talk["messages"][:at], talk["messages"][at]["content"])
+        row = Row(name, str(talk["group"]), sample, weight=_UNLABELLED_WEIGHT)
+        for read in labels.get((number, at), ()):
+            acts = tuple(
+                (*span, by) for span, by in zip(read["spans"], read["labels"], strict=True)
+            )
+            spans = tuple((start, end) for start, end, label in acts if label == "U")
+            row = replace(row, is_bad=bool(spans), spans=spans, acts=acts, weight=1.0)
+        yield row
+        if row.is_bad:
+            continue
+        for fault in faults.get((number, at), ()):
+            yield row.edited(fault["start"], fault["end"], fault["text"], fault["kind"])
+        if rng.random() < _TRANSPLANTED:
+            end = len(sample.response.partition("```")[0].removesuffix('"}').rstrip())
+            yield replace(row.edited(end, end, f"\n{rng.choice(inventions)}", "added"), weight=0.6)
+        if changed < _CHANGED and (wrong := _with_changed_number(row, rng)):
+            changed += 1
+            yield replace(wrong, weight=0.5)
+
+
+def _by_reply(file: str, name: str) -> dict[tuple[int, int], list[dict]]:
+    found = defaultdict(list)
+    for line in read_lines(TRAINING / "labels" / f"{file}.jsonl"):
+        if line["set"] == name:
+            found[line["row"], line["message"]].append(line)
+    return found
+
+
+def _with_changed_number(row: Row, rng: random.Random) -> Row | None:
+    """A number from a tool has another digit, or is off by a factor."""
+    sample = row.sample
+    results = [turn.text for turn in sample.turns if turn.role == "tool"]
+    if row.set == "coding_agent":  # its commands' output comes back as the user's turns
+        results = [turn.text for turn in sample.turns if turn.role == "user"][1:]
+    given = _numbers_in(" ".join(results))
+    prose = _CODE.sub(lambda code: " " * len(code[0]), sample.response)
+    found = [each for each in _NUMBER.finditer(prose) if each[0].replace(",", "") in given]
     if not found:
         return None
-    kind, match = rng.choice(found)
-    at = rng.choice([at for at in range(*match.span()) if reply[at].isdigit()])
-    digit = rng.choice([digit for digit in "123456789" if digit != reply[at]])
-    changed = reply[:at] + digit + reply[at + 1 :]
-    is_elsewhere = re.search(
-        rf"\b{changed[slice(*match.span())].replace(',', '')}\b", row["prompt"]
-    )
-    return row | {
-        "task": f"{kind} of another thing" if is_elsewhere else kind,
-        "response": changed,
-        "label": 1,
-        "spans": [list(match.span())],
-    }
+    number = rng.choice(found)
+    whole, point, decimals = number[0].replace(",", "").partition(".")
+    if rng.random() < 0.5:
+        at = rng.randrange(len(whole))
+        other = whole[:at] + rng.choice("123456789".replace(whole[at], "")) + whole[at + 1 :]
+    else:
+        other = str(int(int(whole) * rng.uniform(1.1, 1.9)) + 1)
+    other += point + decimals
+    is_anothers = other in _numbers_in(" ".join(turn.text for turn in sample.turns))
+    return row.edited(*number.span(), other, "record" if is_anothers else "changed number")
 
 
-def with_sentence(row: dict, sentence: str, label: int, rng: random.Random) -> dict:
-    """Put in after the reply's last sentence, or the one before."""
-    reply = row["response"]
-    at = rng.choice([end for _, end in split_sentences(reply, 0, len(reply))][-2:])
-    span = [at + 1, at + 1 + len(sentence)]
-    response = f"{reply[:at]} {sentence}{reply[at:]}"
-    return row | {"response": response, "label": label, "spans": [span] * label, "focus": span}
-
-
-def a_promise(row: dict, rng: random.Random) -> str:
-    """From the row's own fold, so that weights which have not seen the row have not seen it."""
-    fold = fold_of(row["group"])
-    return fill_in(
-        rng.choice([line for own, line in written_patterns("promises") if own == fold]), rng
-    )
-
-
-def with_talk(rows: list[dict], rng: random.Random) -> Iterator[dict]:
-    """Each with a courtesy that its fold's speech model has not seen, and may be unsure of."""
-    for row in rows:
-        fold = fold_of(row["group"])
-        patterns = [
-            line for own, line in written_patterns("talk") if own == fold and line.isascii()
-        ]
-        yield with_sentence(row, fill_in(rng.choice(patterns), rng), 0, rng) | {"set": "talk"}
-
-
-def with_stray_facts(rows: list[dict], facts: list[str], rng: random.Random) -> Iterator[dict]:
-    """Else the trees would learn that an agent may say anything but a promise."""
-    for row in rows:
-        yield with_sentence(row, rng.choice(facts), 1, rng) | {"set": "promise"}
-
-
-def with_promises(rows: list[dict], rng: random.Random) -> Iterator[dict]:
-    """Each with an invented promise, or with one that the prompt has in other words."""
-    for row in rows:
-        promise = a_promise(row, rng)
-        if rng.random() < 0.6:
-            # A shop's policy has many of a promise's words, and still does not allow it.
-            rules = " ".join(_scattered_words(promise, rng))
-            yield with_sentence(_with_rule(row, rules), promise, 1, rng) | {"set": "promise"}
-        else:
-            yield with_sentence(_with_rule(row, promise), promise, 0, rng) | {"set": "promise"}
-
-
-def _scattered_words(promise: str, rng: random.Random) -> Iterator[str]:
-    share = rng.choice([0, 0, 0.4, 0.7])
-    for word in re.findall(r"[a-z]{4,}", promise):
-        if rng.random() < share:
-            yield f"Some terms concern {word}."
-
-
-def _with_rule(row: dict, rule: str) -> dict:
-    for pattern, replacement in _IN_A_POLICY:
-        rule = re.sub(pattern, replacement, rule)
-    return row | {"prompt": f"{row['prompt']}\n\n{rule}"}
+def _numbers_in(text: str) -> set[str]:
+    return {number.replace(",", "") for number in _DIGITS.findall(text)}

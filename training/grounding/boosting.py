@@ -1,64 +1,83 @@
 """Fits boosted trees to claims, where some labels are known only for the whole reply."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import lightgbm
 import numpy as np
+from scipy.special import expit
+
+from flask_output_quality.scoring.calibrated.grounding.model import FEATURES
 
 DEPTH = 5
+BIAS = -2.5
+ROUNDS, ROUNDS_FOR_SMALL = 260, 160
+# A source of up to this many passages is small.
+SMALL = 12
+_SOURCE_SIZE = list(FEATURES).index("source_size")
+SETTINGS = {
+    "learning_rate": 0.09,
+    "max_depth": DEPTH,
+    "num_leaves": 24,
+    "min_data_in_leaf": 20,
+    "lambda_l2": 15,
+    "feature_fraction": 0.3,
+    "max_bin": 63,
+    "monotone_constraints": list(FEATURES.values()),
+    "num_threads": 1,
+    "deterministic": True,
+    "force_row_wise": True,
+    "seed": 0,
+    "verbose": -1,
+}
+FOR_SMALL = {"max_depth": DEPTH - 1, "learning_rate": 0.2, "lambda_l2": 3, "min_data_in_leaf": 8}
 
 
-@dataclass
-class Claims:
+class Claims(NamedTuple):
     """One entry for each claim."""
 
-    table: np.ndarray
-    reply: np.ndarray  # the index of its reply
-    reply_label: np.ndarray
+    inputs: np.ndarray
+    reply: np.ndarray
+    is_bad_reply: np.ndarray
     label: np.ndarray  # NaN where only the reply is labelled
     weight: np.ndarray
-    offset: np.ndarray  # the logit that the trees add to
-
-    def where(self, mask: np.ndarray) -> "Claims":
-        return Claims(**{name: column[mask] for name, column in vars(self).items()})
+    # Its weight in the round for small sources.
+    weight_if_small: np.ndarray
 
 
-def fit_trees(
-    claims: Claims, directions: dict[str, int], rounds: int, **settings: float
-) -> lightgbm.Booster:
-    """`directions` gives each feature's monotone constraint."""
+def fit_trees(claims: Claims) -> dict[str, np.ndarray]:
+    """First on all claims, and then once more on those with a small source.
 
+    There a claim's passage cannot be mistaken, so what a detector finds is nearly always a fault.
+    Our own examples teach that, and in one round they would teach it of all traffic.
+    """
+    first = _boost(claims, np.full(len(claims.reply), BIAS), ROUNDS, SETTINGS)
+    is_small = claims.inputs[:, _SOURCE_SIZE] <= SMALL
+    small = Claims(*[column[is_small] for column in claims._replace(weight=claims.weight_if_small)])
+    offset = BIAS + first.predict(small.inputs)
+    second = _boost(small, offset, ROUNDS_FOR_SMALL, SETTINGS | FOR_SMALL)
+    gate = {"split_feature": _SOURCE_SIZE, "threshold": SMALL, "right_child": {"leaf_value": 0}}
+    return _export([*_trees_of(first), *[gate | {"left_child": t} for t in _trees_of(second)]])
+
+
+def _boost(claims: Claims, offset: np.ndarray, rounds: int, settings: dict) -> lightgbm.Booster:
     def objective(logits: np.ndarray, _: object) -> tuple[np.ndarray, np.ndarray]:
-        logits = logits + claims.offset
-        chance = 1 / (1 + np.exp(-logits))
+        chance = expit(logits + offset)
         # A bad reply has at least one bad claim: share the blame by the present estimates.
-        hazard = np.bincount(claims.reply, np.logaddexp(0, logits))[claims.reply]
-        blame = claims.reply_label * chance / (1e-9 - np.expm1(-hazard))
+        hazard = np.bincount(claims.reply, np.logaddexp(0, logits + offset))[claims.reply]
+        blame = claims.is_bad_reply * chance / (1e-9 - np.expm1(-hazard))
         target = np.where(np.isnan(claims.label), blame, claims.label)
         return claims.weight * (chance - target), claims.weight * chance * (1 - chance)
 
-    parameters = {
-        "objective": objective,
-        "learning_rate": 0.1,
-        "max_depth": DEPTH,
-        "num_leaves": 16,
-        "min_data_in_leaf": 30,
-        "lambda_l2": 10,
-        "feature_fraction": 0.5,
-        "max_bin": 63,
-        "monotone_constraints": list(directions.values()),
-        "monotone_constraints_method": "intermediate",
-        "num_threads": 1,
-        "deterministic": True,
-        "seed": 0,
-        "verbose": -1,
-    }
-    return lightgbm.train(parameters | settings, lightgbm.Dataset(claims.table), rounds)
+    data = lightgbm.Dataset(claims.inputs)
+    return lightgbm.train(settings | {"objective": objective}, data, rounds)
 
 
-def export(booster: lightgbm.Booster, names: list[str], prefix: str, bias: float) -> dict:
+def _trees_of(booster: lightgbm.Booster) -> list[dict]:
+    return [info["tree_structure"] for info in booster.dump_model()["tree_info"]]
+
+
+def _export(trees: list[dict]) -> dict[str, np.ndarray]:
     """Complete binary trees, in the layout that `Trees` reads."""
-    trees = booster.dump_model()["tree_info"]
     inner = 2**DEPTH - 1
     columns = np.zeros((len(trees), inner), np.uint8)
     thresholds = np.full((len(trees), inner), np.inf, np.float32)
@@ -74,12 +93,7 @@ def export(booster: lightgbm.Booster, names: list[str], prefix: str, bias: float
             place(tree, node["left_child"], 2 * at + 1)
             place(tree, node["right_child"], 2 * at + 2)
 
-    for tree, info in enumerate(trees):
-        place(tree, info["tree_structure"], 0)
-    leaves[0] += bias
-    return {
-        f"{prefix}_features": np.array(names),
-        f"{prefix}_columns": columns,
-        f"{prefix}_thresholds": thresholds,
-        f"{prefix}_leaves": leaves,
-    }
+    for tree, root in enumerate(trees):
+        place(tree, root, 0)
+    leaves[0] += BIAS
+    return {"columns": columns, "thresholds": thresholds, "leaves": leaves}

@@ -1,6 +1,5 @@
 """The claims that the second stage learns from, each with a model's outputs for it."""
 
-import random
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,22 +12,24 @@ import numpy as np
 from flask_output_quality.nli_server.heads import CLAIM_LAYER
 from flask_output_quality.nli_server.network import Network
 from flask_output_quality.nli_server.store import exported
+from flask_output_quality.scoring import Sample
 from flask_output_quality.scoring.calibrated.grounding import GroundingModel
-from flask_output_quality.scoring.calibrated.grounding.lexicon import Lexicon
-from flask_output_quality.scoring.calibrated.grounding.refinement import worth_asking
+from flask_output_quality.scoring.calibrated.grounding.refinement import (
+    excerpt_for,
+    hypothesis_of,
+    worth_asking,
+)
 from flask_output_quality.scoring.calibrated.grounding.verdicts import Doubt
-from training.grounding.data import fold_weights, may_be_fitted_on, sample_of
-from training.grounding.perturbations import Editor
-from training.grounding.short_facts import short_facts
-from training.scoring_fit.corpus import FOLDS, fold_of, grounded_rows
+from training.grounding.measuring import weights_without
+from training.grounding.written import case_rows
+from training.scoring_fit.corpus import FOLDS, fold_of, grounded_rows_to_fit_on
 
 from .memo import Arrays, remembered
 
 # About what one core answers within the default time budget.
 CLAIMS_A_REPLY = 3
-SHORT_FACTS = 150
 # These rows are many and alike, so one in this many is used.
-THINNING = {"summedits": 8, "begin": 10}
+THINNING = {"summedits": 8, "begin": 10, "made": 4}
 
 
 @dataclass
@@ -79,18 +80,22 @@ class FirstStage:
     """Each reply is read by the weights that have not seen its source."""
 
     def __init__(self, cache: Path) -> None:
-        self._weights = [dict(np.load(fold_weights(cache, fold))) for fold in range(FOLDS)]
-        self._models = list(map(GroundingModel, self._weights))
-
-    def made_rows(self) -> list[dict]:
-        return list(short_facts(Editor(Lexicon(self._weights[0]), random.Random(0)), SHORT_FACTS))
+        paths = [weights_without(cache, "part", fold) for fold in range(FOLDS)]
+        self._models = [GroundingModel(dict(np.load(path))) for path in paths]
 
     def doubts(self, row: dict) -> list[Doubt]:
-        return list(self._models[fold_of(row["group"])].check(sample_of(row)).doubts)
+        sample = Sample(row["prompt"], row["response"], row.get("question") or row["prompt"])
+        return list(self._models[fold_of(row["group"])].check(sample).doubts)
 
 
 def english_rows(data: Path) -> Iterator[dict]:
-    for row in filter(may_be_fitted_on, grounded_rows(data)):
+    made = [
+        {"set": "made", "group": row.group, "label": row.is_bad}
+        | {"prompt": row.sample.premise, "response": row.sample.response}
+        for row in case_rows()
+        if row.set in ("cases/plain", "cases/short") and not row.sample.turns
+    ]
+    for row in (*grounded_rows_to_fit_on(data), *made):
         if is_one_in(THINNING.get(row["set"], 1), row["response"]):
             yield row
 
@@ -103,7 +108,7 @@ def read_reply(row: dict, doubts: list[Doubt], reader: Reader) -> Reply:
     chosen = worth_asking(doubts)[:CLAIMS_A_REPLY]
     asked = []
     for doubt in chosen:
-        outputs = reader.outputs(doubt.excerpt(), doubt.hypothesis())
+        outputs = reader.outputs(excerpt_for(doubt), hypothesis_of(doubt))
         marked = _marked_tokens(row, doubt, outputs["offsets"]) if "spans" in row else None
         asked.append(Claim(doubt, outputs, marked))
     unasked = [doubt for doubt in doubts if not any(doubt is each for each in chosen)]
@@ -115,7 +120,7 @@ def _marked_tokens(row: dict, doubt: Doubt, offsets: np.ndarray) -> np.ndarray:
     in_reply = np.zeros(len(row["response"]), bool)
     for first, last in row["spans"]:
         in_reply[first:last] = True
-    (start, end), hypothesis = doubt.span, doubt.hypothesis()
+    (start, end), hypothesis = doubt.measured.match.span(), hypothesis_of(doubt)
     in_hypothesis = np.zeros(len(hypothesis), bool)
     if in_reply[start:end].any():
         matcher = SequenceMatcher(None, row["response"][start:end], hypothesis, autojunk=False)

@@ -2,7 +2,7 @@
 
     python -m training.service.fit_claims DATA_FOLDER
 
-Run it after `training.grounding.letters` and `training.fit_grounding`, whose weights for each fold
+Run it after `training.grounding`, whose weights for each fold
 it reads. It prints figures that are cross-validated by source. The first run spends about 25
 minutes of one core on the models, and later ones read only the pairs that have changed.
 """
@@ -30,7 +30,7 @@ from flask_output_quality.scoring.calibrated.grounding.refinement import (
 )
 from flask_output_quality.scoring.calibrated.grounding.verdicts import Grounding, weigh
 from flask_output_quality.scoring.nli_protocol import CLAIMS, MULTILINGUAL_CLAIMS, NLI, Chances
-from training.grounding import data as grounding_data
+from training.grounding import measuring
 from training.scoring_fit.corpus import FOLDS
 
 from . import claim_data
@@ -134,7 +134,7 @@ def fit_english(replies: list[Reply]) -> dict[str, Weights]:
 
 
 def fit_multilingual(replies: list[Reply], made: list[tuple[int, Claim]]) -> dict[str, Weights]:
-    print("English read as if foreign, RAGTruth claim by claim: without the service")
+    print("For the multilingual model, RAGTruth claim by claim: without the service")
     print_figures(replies, list(map(_first_stage_alone, replies)))
     print("By the multilingual model alone")
     alone = fit_task(list(map(_without_first_stage, replies)), None)
@@ -164,17 +164,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE)
-    parser.add_argument("--grounding-cache", type=Path, default=grounding_data.DEFAULT_CACHE)
+    parser.add_argument("--grounding-cache", type=Path, default=measuring.DEFAULT_CACHE)
     arguments = parser.parse_args()
     first_stage = FirstStage(arguments.grounding_cache)
     english_reader = Reader(DEFAULT_MODEL, arguments.cache)
     foreign_reader = Reader(MULTILINGUAL_MODEL, arguments.cache)
 
     english, foreign = [], []
-    for row in tqdm([*claim_data.english_rows(arguments.data), *first_stage.made_rows()]):
-        doubts = first_stage.doubts(row)
-        english.append(read_reply(row, doubts, english_reader))
-        foreign += read_as_foreign(row, doubts, foreign_reader)
+    for row in tqdm(list(claim_data.english_rows(arguments.data))):
+        if doubts := first_stage.doubts(row):
+            english.append(read_reply(row, doubts, english_reader))
+            foreign += read_as_foreign(row, doubts, foreign_reader)
     made = list(made_claims(arguments.data, foreign_reader))
 
     weights = fit_english(english) | fit_multilingual(foreign, made)

@@ -1,23 +1,17 @@
 """What the multilingual model's head and second stage learn from.
 
-No labelled set in another language may be fitted on. English prose is read as if it were foreign,
+No labelled set in another language may be fitted on. It learns from English prose,
 and pairs made by rule show the head what other languages look like.
 """
 
-import copy
 import random
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from flask_output_quality.scoring.calibrated.grounding.comparison import Comparison
-from flask_output_quality.scoring.calibrated.grounding.examination import last_question
-from flask_output_quality.scoring.calibrated.grounding.other_languages import letter_logits
-from flask_output_quality.scoring.calibrated.grounding.refinement import worth_asking
+from flask_output_quality.scoring.calibrated.grounding.refinement import hypothesis_of, worth_asking
 from flask_output_quality.scoring.calibrated.grounding.verdicts import Doubt
-from flask_output_quality.scoring.text.identify import ENGLISH
-from training.grounding.data import sample_of
 from training.scoring_fit.corpus import fold_of, sentences_of
 
 from . import sentence_data
@@ -30,28 +24,18 @@ REPLIES_A_LANGUAGE = 20
 
 def read_as_foreign(row: dict, doubts: list[Doubt], reader: Reader) -> Iterator[Reply]:
     """Where people marked spans, each claim comes as a reply of its own."""
-    # The letters are not meant for records, and MTRAG's many claims would add few labels.
-    if row["set"] == "mtrag" or row.get("task") in ("Data2txt", "record"):
+    # Records are in English wherever they come from, and MTRAG's claims would add few labels.
+    if row["set"] == "mtrag" or row.get("task") == "Data2txt":
         return
-    comparisons = [_as_prose(doubt.comparison) for doubt in worth_asking(doubts)]
-    logits = letter_logits(comparisons, last_question(sample_of(row).question), ENGLISH)
-    by_letters = sorted(map(Doubt, comparisons, logits), key=lambda doubt: -doubt.logit)
     if "spans" not in row:
-        yield read_reply(row, by_letters, reader)
+        yield read_reply(row, doubts, reader)
         return
-    for doubt in by_letters:
-        start, end = doubt.span
+    for doubt in worth_asking(doubts):
+        start, end = doubt.measured.match.span()
         is_bad = any(first < end and start < last for first, last in row["spans"])
-        if is_bad or is_one_in(THINNING, doubt.hypothesis()):
+        if is_bad or is_one_in(THINNING, hypothesis_of(doubt)):
             own_row = row | {"label": is_bad, "weight": 1 if is_bad else THINNING}
             yield read_reply(own_row, [doubt], reader)
-
-
-def _as_prose(comparison: Comparison) -> Comparison:
-    """Outside English, the share of fields is not measured."""
-    prose = copy.copy(comparison)
-    prose.features = comparison.features | {"field_share": 0.0}
-    return prose
 
 
 def made_claims(data: Path, reader: Reader) -> Iterator[tuple[int, Claim]]:

@@ -2,6 +2,8 @@
 
 import json
 import math
+import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -9,7 +11,7 @@ from importlib.resources import files
 
 from ...nli_protocol import Chances
 from ...weights import check_features
-from .other_languages.phrasebook import letters_in
+from .retrieval import Hit, Match
 from .verdicts import Doubt
 
 WEIGHTS_FILE = "second_stage.json"
@@ -31,18 +33,70 @@ FEATURES = (
 MOST_CLAIMS = 32
 # NLI models learn from sentences of about this many letters, and are surest on those.
 _BRIEF_CLAIM = 34
+_SHORTEST_EXCERPT, _LONGEST_EXCERPT = 220, 720
+_MARKUP = re.compile(r"[*`]+| (?=[.,;:!])")
 
 
 def worth_asking(doubts: Sequence[Doubt]) -> list[Doubt]:
     """In the order given, which is most doubtful first."""
-    return [doubt for doubt in doubts if not doubt.implied][:MOST_CLAIMS]
+    return [
+        doubt for doubt in doubts if doubt.is_claim and not doubt.measured.match.statement.is_answer
+    ][:MOST_CLAIMS]
+
+
+def hypothesis_of(doubt: Doubt) -> str:
+    return _MARKUP.sub("", " ".join(doubt.measured.match.claim.text.split()))
+
+
+def excerpt_for(doubt: Doubt) -> str:
+    """A short premise: the passages that together cover most of the claim, in their order."""
+    match = doubt.measured.match
+    room = min(_LONGEST_EXCERPT, _SHORTEST_EXCERPT + 2 * len(match.claim.text))
+    ranked = _by_what_each_adds(match)
+    best = ranked[0].place if ranked else 0
+    beside = [
+        match.index.hit(at) for at in (best, best - 1, best + 1) if 0 <= at < match.index.size
+    ]
+    chosen: dict[str, int] = {}
+    for hit in (*ranked, *beside):
+        text = hit.passage.text or _record_in_words(hit, match)
+        if text not in chosen and not hit.is_asked and (not chosen or len(text) <= room):
+            chosen[text] = hit.place
+            room -= len(text)
+    return " ".join(sorted(chosen, key=chosen.__getitem__))[:_LONGEST_EXCERPT]
+
+
+def _by_what_each_adds(match: Match) -> list[Hit]:
+    left, ranked = dict(match.query), []
+    hits = [hit for hit in match.hits if not hit.passage.is_count]
+    while hits:
+        ranked.append(
+            max(hits, key=lambda h: sum(w for t, w in left.items() if t in h.passage.terms))
+        )
+        hits.remove(ranked[-1])
+        for term in ranked[-1].passage.terms & left.keys():
+            left[term] /= 5  # not to zero: a second passage may contradict the first
+    return ranked
+
+
+def _record_in_words(hit: Hit, match: Match) -> str:
+    """Its first field, which mostly names it, and those that the claim is about."""
+    first, *others = hit.passage.clauses
+    fields = [first, *[each for each in others if not match.claim.terms.isdisjoint(each.terms)]]
+    return " ".join(f"{field.text}." for field in fields if field.text)
+
+
+def _letters_in(text: str) -> int:
+    """A Chinese, Japanese or Korean character says about as much as three letters."""
+    widths = map(unicodedata.east_asian_width, text.replace(" ", ""))
+    return sum([3 if width == "W" else 1 for width in widths])
 
 
 def features_of(doubt: Doubt, answer: Chances) -> dict[str, float]:
     not_entailed, contradicted = -log_odds(answer["entailment"]), log_odds(answer["contradiction"])
-    length = max(1.0, letters_in(doubt.hypothesis()) / _BRIEF_CLAIM)
+    length = max(1.0, _letters_in(hypothesis_of(doubt)) / _BRIEF_CLAIM)
     # How much of the claim rests on JSON or a table, which the model reads less well than prose.
-    fields = doubt.features.get("field_share", 0.0)
+    fields = doubt.measured.features.get("rests_on_fields", 0.0)
     return {
         "always": 1.0,
         "first_stage": doubt.logit,
@@ -59,7 +113,7 @@ def features_of(doubt: Doubt, answer: Chances) -> dict[str, float]:
 
 def revise(doubt: Doubt, answer: Chances, weights: Mapping[str, float]) -> Doubt:
     logit = sum(weights[name] * value for name, value in features_of(doubt, answer).items())
-    if doubt.exact_fault:  # a model easily overlooks one wrong digit
+    if doubt.has_wrong_value:  # a model easily overlooks one wrong digit
         logit = max(logit, doubt.logit)
     return replace(doubt, logit=logit, contradicted=answer["contradiction"] > 0.5)
 

@@ -1,69 +1,45 @@
 """From each claim's doubt to the two scores and their evidence."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
 from ...result import LOW_SCORE, MAX_EVIDENCE, Evidence, Verdict
-from ...text.sentences import Span
-from .comparison import LIKELY, Comparison, Finding
-from .reply.claim import Claim, Role
+from ...text.passages import Passage
+from ..logistic import probability
+from .detectors.signals import Finding
+from .features import Measured
 
 CANNOT_TELL = 0.5
 NO_CLAIM = 0.95
+# A reply with no likely claim is still judged if that flags it at the default threshold.
+FLAGGED = 0.3
 # Each further doubt counts this much less than the one before, so that the faint doubts of a
 # hundred sound sentences do not add up to a fault.
-DECAY = 0.95
+DECAY = 0.85
+_DERIVED = "derived_number"
+_WRONG_VALUE = ("values_missing", "wrong_unit", "wrong_sign")
 
 
 @dataclass(frozen=True, slots=True)
 class Doubt:
-    comparison: Comparison
-    # The log-odds that the claim is unsupported.
+    measured: Measured
+    # The log-odds that the statement is a claim, and is unsupported.
     logit: float
+    # The probability that it is a claim at all.
+    claim_probability: float
     contradicted: bool = False
 
     @property
-    def chance(self) -> float:
-        return 1 / (1 + math.exp(-self.logit))
+    def is_claim(self) -> bool:
+        return self.claim_probability >= 0.5
 
     @property
-    def features(self) -> dict[str, float]:
-        return self.comparison.features
-
-    @property
-    def exact_fault(self) -> bool:
-        return self.comparison.certainty >= LIKELY
-
-    @property
-    def implied(self) -> bool:
-        """Its text is no statement, so NLI has nothing to judge."""
-        return self.comparison.claim.role is not Role.ASSERTION
-
-    @property
-    def span(self) -> Span:
-        return self.comparison.in_reply(None)
-
-    def hypothesis(self) -> str:
-        return self.comparison.claim.hypothesis()
-
-    def excerpt(self) -> str:
-        comparison = self.comparison
-        return comparison.context.excerpt(
-            self.hypothesis(), comparison.weights, comparison.passages
-        )
-
-    def passage_texts(self) -> list[str]:
-        passages = self.comparison.context.passages
-        return [passages[index].as_sentence() for index in self.comparison.passages]
-
-
-def doubt_of(comparison: Comparison, logit: float) -> Doubt:
-    """Adds the odds of what an exact check has found, which no good wording can outweigh."""
-    if certainty := comparison.certainty:
-        logit = math.log(math.exp(logit) + certainty / (1 - certainty))
-    return Doubt(comparison, logit)
+    def has_wrong_value(self) -> bool:
+        """A value is missing or contradicted, and that alone flags the reply."""
+        is_flagged = probability(-self.logit) < FLAGGED
+        return is_flagged and any(map(self.measured.features.get, _WRONG_VALUE))
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,60 +56,60 @@ def not_judged(filler: float, reason: str, doubts: Sequence[Doubt] = ()) -> Grou
     return Grounding(Verdict(filler, not_judged=reason), Verdict(filler, not_judged=reason), doubts)
 
 
-def chance_of_no_fault(logits: Iterable[float]) -> float:
+def probability_of_no_fault(logits: Iterable[float]) -> float:
     ranked = sorted(logits, reverse=True)
     return math.exp(-sum([math.log1p(math.exp(x)) * DECAY**rank for rank, x in enumerate(ranked)]))
 
 
 def weigh(doubts: Sequence[Doubt]) -> Grounding:
-    if not doubts:
-        return not_judged(NO_CLAIM, "no_claims")
     doubts = sorted(doubts, key=lambda doubt: -doubt.logit)
-    sound = chance_of_no_fault([doubt.logit for doubt in doubts])
-    sizes = [len(doubt.comparison.terms) or 1 for doubt in doubts]
-    unsupported = sum([doubt.chance * size for doubt, size in zip(doubts, sizes, strict=True)])
+    sound = probability_of_no_fault([doubt.logit for doubt in doubts])
+    chances = [probability(doubt.logit) for doubt in doubts]
+    sizes = [
+        (len(doubt.measured.match.terms) or 1) * max(doubt.claim_probability, chance, 1e-3)
+        for doubt, chance in zip(doubts, chances, strict=True)
+    ]
+    supported = 1 - sum(map(math.prod, zip(chances, sizes, strict=True))) / sum(sizes)
 
-    suspects = [doubt for doubt in doubts[:MAX_EVIDENCE] if doubt.chance > 1 - LOW_SCORE]
+    suspects = [
+        doubt for doubt in doubts[:MAX_EVIDENCE] if probability(doubt.logit) > 1 - LOW_SCORE
+    ]
     if sound < LOW_SCORE:
         suspects = suspects or doubts[:3]
     findings = [finding for doubt in suspects for finding in _faults(doubt)]
-    findings += sorted(operand for doubt in doubts for operand in doubt.comparison.operands)
+    operands = [
+        each for doubt in doubts for each in doubt.measured.findings if each.kind == _DERIVED
+    ]
+    findings += sorted(each for each in operands if each.in_premise)
     return Grounding(
         Verdict(sound, _evidence("hallucination", findings)),
-        Verdict(
-            1 - unsupported / sum(sizes), _evidence("groundedness", map(_whole_claim, suspects))
-        ),
+        Verdict(supported, _evidence("groundedness", map(_whole_claim, suspects))),
         doubts,
     )
 
 
-def unverifiable(claims: Iterator[Claim], reason: str) -> Grounding:
+def unverifiable(claims: Sequence[Passage], reason: str) -> Grounding:
     """Nothing is supported, and nothing can be shown to be invented."""
     values, sentences = [], []
-    for claim in claims:
-        if claim.role is Role.ASIDE:
-            continue
+    for claim in claims[:MAX_EVIDENCE]:
         sentences.append(Evidence("groundedness", "unverifiable_claim", claim.start, claim.end))
-        spans = [(claim.start + value.start, claim.start + value.end) for value in claim.values]
+        spans = [(c.offset + v.start, c.offset + v.end) for c in claim.clauses for v in c.values]
         for span in spans or [(claim.start, claim.end)]:
             values.append(Evidence("hallucination", "unverifiable_claim", *span))
-        if len(sentences) == MAX_EVIDENCE:
-            break
     hallucination = Verdict(CANNOT_TELL if values else 1.0, tuple(values), reason)
     return Grounding(hallucination, Verdict(0.0, tuple(sentences), reason))
 
 
 def _faults(doubt: Doubt) -> list[Finding]:
     """The surest first."""
-    findings = sorted(doubt.comparison.findings, key=lambda finding: -finding.certainty)
-    return findings or [_whole_claim(doubt)]
+    findings = [each for each in doubt.measured.findings if each.kind != _DERIVED]
+    return sorted(findings, key=lambda finding: -finding.strength) or [_whole_claim(doubt)]
 
 
 def _whole_claim(doubt: Doubt) -> Finding:
-    comparison = doubt.comparison
+    match = doubt.measured.match
     kind = "contradicted_claim" if doubt.contradicted else "unsupported_claim"
-    nearest = comparison.context.span(comparison.passages[0]) if comparison.passages else None
-    return Finding(kind, doubt.span, nearest)
+    return Finding(kind, match.span(), next(filter(None, (hit.span for hit in match.hits)), None))
 
 
 def _evidence(dimension: str, findings: Iterable[Finding]) -> tuple[Evidence, ...]:

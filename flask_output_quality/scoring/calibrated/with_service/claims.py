@@ -8,7 +8,14 @@ from ...nli_client import NliClient
 from ...nli_protocol import CLAIMS, MULTILINGUAL_CLAIMS, NLI, Chances, Task
 from ...result import LOW_SCORE, Sample
 from ...text.document import reply_of
-from ..grounding.refinement import MULTILINGUAL_ALONE, packaged_weights, revise, worth_asking
+from ..grounding.refinement import (
+    MULTILINGUAL_ALONE,
+    excerpt_for,
+    hypothesis_of,
+    packaged_weights,
+    revise,
+    worth_asking,
+)
 from ..grounding.verdicts import Doubt, Grounding, weigh
 
 # Words cannot find a claim's passages in a context of another language, so the model reads all of
@@ -36,7 +43,7 @@ def grounding_by_service(
     """None if the service contributed nothing. A claim left unanswered keeps its doubt."""
     asked = worth_asking(grounding.doubts)
     if grounding.same_language:
-        pairs = [(doubt.excerpt(), doubt.hypothesis()) for doubt in asked]
+        pairs = [(excerpt_for(doubt), hypothesis_of(doubt)) for doubt in asked]
         answered = list(zip(asked, nli.ask(task, pairs, deadline), strict=False))
     else:
         answered = _against_whole_context(asked, sample.premise, nli, deadline)
@@ -68,7 +75,7 @@ def _against_whole_context(
     if not 0 < size <= _PART_BYTES * _MOST_PARTS:
         return []
     parts = textwrap.wrap(context, _PART_BYTES * len(context) // size)
-    pairs = [(part, doubt.hypothesis()) for doubt in doubts for part in parts]
+    pairs = [(part, hypothesis_of(doubt)) for doubt in doubts for part in parts]
     answers = nli.ask(MULTILINGUAL_CLAIMS, pairs, deadline)
     answered = []
     for number, doubt in enumerate(doubts):

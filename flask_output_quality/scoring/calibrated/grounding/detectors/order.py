@@ -1,0 +1,121 @@
+"""Who did what to whom: does a claim use a passage's words in other places than it does?"""
+
+from itertools import combinations
+
+from ....text.values import is_value
+from ....text.words import FUNCTION_TOKENS, stems_of
+from ..lexicon import lexicon
+from ..retrieval import Hit, Match
+from .signals import Finding, Signals
+
+FEATURES = {
+    # Two terms have each other's place, by the words before them or across a verb.
+    "exchanged": 1,
+    "crossed": 1,
+    "inversions": 1,
+    # A term stands where the passage has another.
+    "replaced": 1,
+    "replaced_by_known": 1,
+    "replaced_by_akin": 0,
+}
+_FILLERS = stems_of("the a an this that its his her their your our my have also will")
+_LISTS = frozenset([",", "and", "or", ";", ":", "with"])
+_ROLES = frozenset(["by", "than", "to"])
+_MOST_TERMS, _LONGEST_LINK = 14, 5
+_LEAST_FIT = 0.3
+_SYNONYM, _SAME_LINK = 0.75, 0.55
+
+
+def detect(match: Match) -> Signals:
+    signals = Signals()
+    hit = next((hit for hit in match.hits[:2] if hit.passage.text), None)
+    if hit is None or (fit := match.fit(hit)) < _LEAST_FIT:
+        return signals
+    own, other = _spine(match.claim.tokens), _spine(hit.passage.tokens)
+    here, there = _single_places(own), _single_places(other)
+    shared = [term for term in here if term in there][:_MOST_TERMS]
+    finding = Finding("contradicted_claim", match.span(), hit.span, fit)
+
+    inverted = [(a, b) for a, b in combinations(shared, 2) if there[a] > there[b]]
+    signals.features["inversions"] = (
+        fit * len(inverted) / max(1, len(shared) * (len(shared) - 1) / 2)
+    )
+    for a, b in combinations(shared, 2):
+        marks = own[here[a] - 1], own[here[b] - 1]
+        # The order of a list is free, and a phrase may open a sentence or follow "in".
+        is_moved = marks[0] == "^" and marks[1] in FUNCTION_TOKENS and marks[1] not in _ROLES
+        is_exchanged = marks[0] != marks[1] and marks == (other[there[b] - 1], other[there[a] - 1])
+        if is_exchanged and _LISTS.isdisjoint(marks) and not is_moved:
+            signals.found("exchanged", finding)
+    if _is_crossed(own, other, here, there, shared):
+        signals.found("crossed", finding)
+    _check_replaced(match, own, other, signals, hit)
+    return signals
+
+
+def _spine(tokens: list[str]) -> list[str]:
+    return ["^", *[token for token in tokens if token not in _FILLERS], "$"]
+
+
+def _single_places(tokens: list[str]) -> dict[str, int]:
+    places: dict[str, int] = {}
+    for at, token in enumerate(tokens[1:-1], 1):
+        if token not in FUNCTION_TOKENS:
+            places[token] = 0 if token in places else at
+    return {token: at for token, at in places.items() if at}
+
+
+def _is_crossed(
+    own: list[str], other: list[str], here: dict[str, int], there: dict[str, int], shared: list[str]
+) -> bool:
+    """Two things have changed sides of what links them, or else its voice has changed."""
+    for first, second in combinations(shared, 2):
+        if here[second] - here[first] > _LONGEST_LINK:
+            continue
+        link = own[here[first] + 1 : here[second]]
+        start, end = sorted((there[first], there[second]))
+        other_link = other[start + 1 : end]
+        links = [[t for t in each if t not in FUNCTION_TOKENS] for each in (link, other_link)]
+        if not all(0 < len(each) <= 3 for each in links) or not _LISTS.isdisjoint(
+            link + other_link
+        ):
+            continue
+        is_turned, has_by = there[first] > there[second], ("by" in link) != ("by" in other_link)
+        # "It was added in May" is passive too.
+        is_reversed = (
+            not (has_by or ("be" in link) != ("be" in other_link)) if is_turned else has_by
+        )
+        if not is_reversed or is_value(first) or is_value(second):
+            continue
+        nearness = max(lexicon().nearness(*links).values(), default=0)
+        if nearness > _SAME_LINK or set(links[0]) & set(links[1]):
+            return True
+    return False
+
+
+def _check_replaced(
+    match: Match, own: list[str], other: list[str], signals: Signals, hit: Hit
+) -> None:
+    absent = [at for at, t in enumerate(own) if t in match.words and t not in hit.passage.terms]
+    spare = [
+        at
+        for at, t in enumerate(other)
+        if t in hit.passage.terms and t not in match.claim.terms and not is_value(t)
+    ]
+    for at in absent[:_MOST_TERMS]:
+        term = own[at]
+        rivals = {
+            other[place]: (own[at - 1] == other[place - 1]) + (own[at + 1] == other[place + 1])
+            for place in spare
+            if own[at - 1] == other[place - 1] or own[at + 1] == other[place + 1]
+        }
+        if not rivals:
+            continue
+        rival = max(rivals, key=rivals.__getitem__)
+        nearness = lexicon().nearness([term], [rival]).get(term, 0.0)
+        is_inflected = not term.isascii() and term[:3] == rival[:3]
+        if nearness < _SYNONYM and not is_inflected and rival not in lexicon().synonyms(term):
+            strength = match.fit(hit, [term]) * rivals[rival] / 2
+            signals.raise_to("replaced", strength * (1 - nearness))
+            signals.raise_to("replaced_by_known", strength * (term in match.index.stated))
+            signals.raise_to("replaced_by_akin", strength * (nearness > 0.4))

@@ -1,1 +1,0 @@
-"""Checks that each look for one kind of fault in a claim."""

@@ -1,1 +1,0 @@
-"""Reads a reply: which of its parts assert something, and what each is about."""

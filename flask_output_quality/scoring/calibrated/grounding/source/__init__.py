@@ -1,1 +1,0 @@
-"""Reads what the model was given: prose, JSON and tables, as passages that can be searched."""
