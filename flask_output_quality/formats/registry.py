@@ -111,4 +111,6 @@ class FormatRegistry:
                 custom = (known for known in self._formats if known not in BUILT_IN)
                 order = tuple(dict.fromkeys((*custom, candidate, *others)))
                 return PathHint(order, candidate, found.groupdict().get("model"))
-        return None if _NEVER_SCORED.search(path) else PathHint(self._formats)
+        # Passed on to a provider, what follows such a sign is no longer a part of the path.
+        is_plain = len(path) < _LONGEST_PATH and not re.search("[?#;]", path)
+        return None if is_plain and _NEVER_SCORED.search(path) else PathHint(self._formats)

@@ -119,3 +119,13 @@ def test_on_a_real_server(guarded):
         ]
 
     assert (statuses, relay.outcomes()) == ([422] * 4, ["scored"] * 4)
+
+
+@pytest.mark.parametrize("ending", ["%3F", "%23", ";", "%3F" + "a" * 3000], ids=lambda e: e[:4])
+def test_a_path_cannot_pass_a_chat_off_as_embeddings(gateway, ending):
+    """A proxy that puts its path after the provider's address sends such an ending as no path."""
+    gateway.app.post("/pass/<path:rest>")(lambda rest: wire.chat_reply(ANSWER))
+    path = f"/pass/v1/chat/completions{ending}/embeddings"
+    gateway.client.post(path, data=ASKED, content_type="application/json")
+    [entry] = gateway.entries()
+    assert "output_scores" in entry["extra_metadata"]
