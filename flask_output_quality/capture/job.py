@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from flask import Response
 
@@ -17,6 +18,8 @@ from .budget import Budget
 
 #: Gives the response that is to take the reply's place, if any.
 AskGuard = Callable[[list[NewEntry]], Response | None]
+#: Why a reply is judged without its request, if it is.
+_Unread = Literal["timeout", "unrecognised"] | None
 
 #: The share of the budget that is kept back for a guard, and for judging the reply alone.
 _KEPT_FOR_THE_GUARD = 0.25
@@ -56,27 +59,31 @@ class CapturedCall:
         """Makes what entries it can within the budget."""
         kept = budget.remaining() * _KEPT_FOR_THE_GUARD if self.ask_guard else 0.0
         budget.at -= kept
-        self._make_entries(limits, budget, reply_alone=False)
-        is_whole = self._exchange and len(self._finished) == len(self._exchange.answers)
-        if kept and not is_whole and not self.is_no_call:
-            # Otherwise a client could get past the guard by making its prompt long.
-            budget.at, budget.used = budget.at + kept, 0.0
-            self._make_entries(limits, budget, reply_alone=True)
+        why: _Unread = "unrecognised"
+        try:
+            self._make_entries(limits, budget, None)
+            why = "timeout"
+        finally:
+            is_whole = self._exchange and len(self._finished) == len(self._exchange.answers)
+            if kept and not is_whole and not self.is_no_call:
+                # Otherwise a client could get past the guard with a long prompt, or an odd one.
+                budget.at, budget.used = budget.at + kept, 0.0
+                self._make_entries(limits, budget, why)
 
-    def _make_entries(self, limits: Limits, budget: Budget, reply_alone: bool) -> None:
-        for exchange, index, judgement in self.judgements(limits, budget, reply_alone):
+    def _make_entries(self, limits: Limits, budget: Budget, unread: _Unread) -> None:
+        for exchange, index, judgement in self.judgements(limits, budget, unread):
             entry = self._pipeline.maker.make(exchange, index, self.origin, judgement)
             self._finished[index] = entry
 
     def judgements(
-        self, limits: Limits, budget: Budget, reply_alone: bool = False
+        self, limits: Limits, budget: Budget, unread: _Unread = None
     ) -> Iterator[tuple[Exchange, int, Judgement]]:
         """Each choice's, and then each again as the model service betters it. Stops when late."""
         judged = {}
         with suppress(BudgetExceeded):
             try:
                 budget.take_turn()
-                if (exchange := self._read(limits, budget, reply_alone)) is None:
+                if (exchange := self._read(limits, budget, unread)) is None:
                     return
                 for index in range(len(exchange.answers)):
                     if index not in self._finished:
@@ -92,8 +99,8 @@ class CapturedCall:
                 if refined := judgement.refined():
                     yield exchange, index, refined
 
-    def _read(self, limits: Limits, budget: Budget, reply_alone: bool) -> Exchange | None:
-        if not reply_alone:
+    def _read(self, limits: Limits, budget: Budget, unread: _Unread) -> Exchange | None:
+        if not unread:
             tool_text = self._pipeline.judge.tool_text_for(self.origin)
             self._exchange = self._formats.read(self.call, limits, budget, tool_text)
             self.is_no_call = self._exchange is None
@@ -101,7 +108,7 @@ class CapturedCall:
         # With no room for it, only the request's two ends are read.
         no_request = replace(limits, request_bytes=0)
         self._exchange = self._exchange or self._formats.read(self.call, no_request, budget)
-        return self._exchange and replace(self._exchange, request_unread="timeout")
+        return self._exchange and replace(self._exchange, request_unread=unread)
 
     def finished_entries(self) -> list[NewEntry]:
         return list(self._finished.values())

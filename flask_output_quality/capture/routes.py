@@ -21,7 +21,7 @@ class RouteFilter:
     def watches(self, request: Request) -> bool:
         path = request.path
         view = self._app.view_functions.get(request.endpoint or "")
-        if view is None or request.blueprint == EXTENSION_NAME or _is_exempt(view):
+        if view is None or request.blueprint == EXTENSION_NAME or _is_exempt(view, request.method):
             return False
         exempt = self._hooks.exempt_blueprints
         if exempt and any(self._app.blueprints.get(name) in exempt for name in request.blueprints):
@@ -31,10 +31,10 @@ class RouteFilter:
         return not (self._excluded and self._excluded.match(path))
 
 
-def _is_exempt(view: object) -> bool:
-    """A class-based view may be marked on its class or on its `post`."""
+def _is_exempt(view: object, method: str) -> bool:
+    """A class-based view may be marked on its class or on one of its methods."""
     if view_class := getattr(view, "view_class", None):
-        for marked in (view_class, getattr(view_class, "post", None)):
+        for marked in (view_class, getattr(view_class, method.lower(), None)):
             if hasattr(marked, EXEMPT_MARK):
                 return True
     return hasattr(view, EXEMPT_MARK)

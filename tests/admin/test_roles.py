@@ -31,7 +31,7 @@ def answers(gateway, event_id, **claims):
     values = {"event_id": event_id, "key": "quality_alert_threshold_toxicity"}
     found = {}
     for rule in (rule for rule in gateway.app.url_map.iter_rules() if rule.rule.startswith(API)):
-        path = re.sub(r"<(\w+)>", lambda name: values.get(name[1], "any"), rule.rule)
+        path = re.sub(r"<(?:path:)?(\w+)>", lambda name: values.get(name[1], "any"), rule.rule)
         name = rule.rule.rpartition("/")[2]
         query = {"metric": "toxicity"} if name in ("review", "agreement", "skip") else {}
         query |= {"a": "model:m1", "b": "provider:p1"} if name == "compare" else {}
@@ -59,6 +59,8 @@ def test_a_list_of_organisations_sees_those_and_no_other(on_each_database):
     gateway.log(0.8, 2, org="acme")
     gateway.log(0.8, 3, org="globex")
     gateway.log(0.1, 40, org="secret-org", model="secret-model")
+    gateway.record(org_id="secret-org", conversation_id="any")
+    assert gateway.get("/quality/conversations/any")["totals"]["org_id"] == "secret-org"
     gateway.set("quality_alert_threshold_toxicity", 0.93, org_id="secret-org")
     gateway.get("/quality/alerts")
     claims = {"role": "quality_admin", "org_id": ["acme", "globex"]}
@@ -66,7 +68,7 @@ def test_a_list_of_organisations_sees_those_and_no_other(on_each_database):
     for (method, name), (code, text) in found.items():
         assert "secret-" not in text, name
         if method == "GET" and name in FOR_VIEWERS:
-            assert code == (404 if name == "<event_id>" else 200), name
+            assert code == (404 if name.endswith("_id>") else 200), name
     assert found["PUT", "<key>"][0] == found["GET", "health"][0] == 403
 
     def seen(**query):

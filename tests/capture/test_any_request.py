@@ -129,3 +129,11 @@ def test_a_path_cannot_pass_a_chat_off_as_embeddings(gateway, ending):
     gateway.client.post(path, data=ASKED, content_type="application/json")
     [entry] = gateway.entries()
     assert "output_scores" in entry["extra_metadata"]
+
+
+def test_a_request_that_our_reading_trips_on_does_not_pass_the_guard(guarded, monkeypatch):
+    relay = guarded()
+    monkeypatch.setattr("flask_output_quality.formats.reading.take_forced_calls_as_text", None)
+    assert relay.open(RUDE, ASKED, wire.CHAT.path).status_code == 422
+    assert judged(relay) == ("unrecognised", {"unread_prompt"})
+    assert relay.gateway.internal_errors() == {"scoring": 1}

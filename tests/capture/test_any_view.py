@@ -5,6 +5,7 @@ import json
 import pytest
 import requests
 from flask import Flask, Response, abort, g, redirect, request, stream_with_context
+from flask.views import MethodView
 
 from flask_output_quality import annotate
 from tests.support import wire
@@ -268,3 +269,19 @@ def test_the_plain_view_and_the_proxy_run_with_the_openai_sdk(tmp_path):
     for metadata in (plain["extra_metadata"], proxied["extra_metadata"]):
         assert metadata["output_scores"]["hallucination_score"] < 0.3
         assert metadata["quality"]["cost"] == (wire.TOKENS_IN * 2.5 + wire.TOKENS_OUT * 10) / 10**6
+
+
+def test_one_method_of_a_class_may_be_exempt(gateway):
+    class Ask(MethodView):
+        def put(self):
+            annotate(prompt=QUESTION, response=ANSWER, model_id=request.method)
+            return ANSWER
+
+        @gateway.quality.exempt
+        def get(self):
+            return self.put()
+
+    gateway.app.add_url_rule("/ask", view_func=Ask.as_view("ask"))
+    gateway.client.get("/ask")
+    gateway.client.put("/ask")
+    assert [entry["model_id"] for entry in gateway.entries()] == ["PUT"]
