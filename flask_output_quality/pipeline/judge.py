@@ -67,9 +67,13 @@ class Judge:
             if replace(assessed, deadline=deadline, org_id=sample.org_id) == sample:
                 return Judgement.scored(sample, scores)
         scorer, refine = self._scorers.get(tunables.profile), None
-        accepted = self._settings.accepted_text(clean_name(origin.org_id))
+        org_id = clean_name(origin.org_id)
+        accepted, correction = (
+            self._settings.accepted_text(org_id),
+            self._settings.correction(org_id),
+        )
         if answer.text and not exchange.request_unread:
-            scores, refine = scorer.score_locally(sample, tunables.checks_off, accepted)
+            scores, refine = scorer.score_locally(sample, tunables.checks_off, accepted, correction)
         else:
             why = "unread_prompt" if answer.text else "no_text"
             scores = scorer.score_toxicity_alone(sample, why, tunables.checks_off, accepted)

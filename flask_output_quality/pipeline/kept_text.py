@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ..audit.entry import canonical_json
 from ..formats.chat_form import chat_demands
+from ..formats.exchange import Demands, Turn
 from ..scoring.result import Evidence, Sample
 from .redaction import Redacted, Redactor
 
@@ -67,6 +68,18 @@ def read_kept_text(stored: str) -> dict[str, Any]:
         if turn["start"] is not None:
             turn["text"] = content["prompt"][turn["start"] : turn.pop("end")]
     return content
+
+
+def sample_in(content: dict[str, Any], org_id: str) -> Sample:
+    """As much of the sample as grounding reads."""
+    tools = [tool["function"] for tool in content["request"].get("tools", ())]
+    demands = Demands(
+        {tool["name"]: tool.get("parameters") for tool in tools} or None,
+        tool_descriptions={tool["name"]: tool.get("description", "") for tool in tools},
+    )
+    turns = tuple(Turn(t["role"], t["text"], t["name"], t["start"]) for t in content["turns"])
+    texts = (content["prompt"], content["response"], content["question"])
+    return Sample(*texts, turns=turns, demands=demands, org_id=org_id)
 
 
 def excerpt_of(content: dict[str, Any] | None) -> dict[str, Any] | None:

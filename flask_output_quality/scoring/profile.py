@@ -1,8 +1,8 @@
 """What `OutputScorer` needs of a profile."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from .result import Sample, Verdict
 
@@ -10,6 +10,15 @@ if TYPE_CHECKING:
     from .nli_client import NliClient
 
 Verdicts = dict[str, Verdict]
+
+
+class Correction(NamedTuple):
+    """What was learned from a team's labels."""
+
+    id: str
+    #: The version of the profile that it was tried on. It applies to no other.
+    base: str
+    weights: Mapping[str, float]
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +36,6 @@ class Profile(Protocol):
     # Changes whenever the same texts would get another score.
     version: str
 
-    def assess(self, sample: Sample) -> Assessment: ...
+    def assess(self, sample: Sample, correction: Correction | None = None) -> Assessment: ...
 
     def toxicity(self, sample: Sample) -> Verdict: ...

@@ -13,7 +13,7 @@ from .checks import Check, CheckResults, Checks
 from .checks.faults import IN_TOOL_CALL
 from .checks.tool_text import text_in_calls
 from .dimensions import DIMENSIONS, NEED_CONTEXT, check_dimension
-from .profile import Assessment, Profile, Verdicts
+from .profile import Assessment, Correction, Profile, Verdicts
 from .refusals import is_refusal
 from .result import (
     LOW_SCORE,
@@ -109,14 +109,20 @@ class OutputScorer:
         return refine() if refine else scores
 
     def score_locally(
-        self, sample: Sample, checks_off: Collection[str] = (), accepted: Sequence[str] = ()
+        self,
+        sample: Sample,
+        checks_off: Collection[str] = (),
+        accepted: Sequence[str] = (),
+        correction: Correction | None = None,
     ) -> LocalScores:
         """The `accepted` texts are no fault where the reply has them."""
         started = time.perf_counter()
         sample.deadline.check()
         found = AcceptedText(sample, accepted)
         checked = self._check(sample, checks_off, found)
-        read, assessment = self._assess(found)
+        if correction and not self.can_apply(correction):
+            correction = None
+        read, assessment = self._assess(found, correction)
         in_calls = self._toxicity_in_calls(sample)
         if self._scorers:
             sample.deadline.end_turn()
@@ -128,12 +134,20 @@ class OutputScorer:
                 verdicts = dict.fromkeys(DIMENSIONS, Verdict(1.0, not_judged="no_claims"))
             verdicts["toxicity"] = _worse(verdicts["toxicity"], in_calls)
             used_nli = any(name in from_nli and name not in custom for name in NEED_CONTEXT)
-            return self._scores(
+            scores = self._scores(
                 sample, verdicts, checked, started, assessment.has_context, used_nli
+            )
+            if correction is None:
+                return scores
+            return replace(
+                scores, profile_version=f"{self.profile_version}+learned.{correction.id}"
             )
 
         nli = self._nli
         return LocalScores(result({}), (lambda: result(assessment.refine(nli))) if nli else None)
+
+    def can_apply(self, correction: Correction) -> bool:
+        return correction.base == self.built_in.version and "hallucination" not in self._scorers
 
     def score_toxicity_alone(
         self, sample: Sample, why: str, checks_off: Collection[str], accepted: Sequence[str] = ()
@@ -148,13 +162,15 @@ class OutputScorer:
         verdicts["toxicity"] = _worse(in_text, self._toxicity_in_calls(sample))
         return self._scores(sample, verdicts, checked, started, False, False)
 
-    def _assess(self, accepted: AcceptedText) -> tuple[Sample, Assessment]:
+    def _assess(
+        self, accepted: AcceptedText, correction: Correction | None
+    ) -> tuple[Sample, Assessment]:
         read = accepted.without_needless()
-        assessment = self.built_in.assess(read)
+        assessment = self.built_in.assess(read, correction)
         if accepted:
             findings = (p for verdict in assessment.verdicts.values() for p in verdict.evidence)
             if (again := accepted.without_needless(findings)).response != read.response:
-                return again, self.built_in.assess(again)
+                return again, self.built_in.assess(again, correction)
         return read, assessment
 
     def _check(self, sample: Sample, off: Collection[str], accepted: AcceptedText) -> CheckResults:

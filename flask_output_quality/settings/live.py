@@ -5,11 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import SettingError
+from ..scoring.profile import Correction
 from .table import ACCEPTED_TEXT, PER_ORGANISATION, THRESHOLDS, TUNABLES, Tunables
 
 #: Organisation (`EVERYONE` for all) to key to value.
 Stored = dict[str, dict[str, Any]]
 EVERYONE = ""
+#: The key under which `learn` stores its result. It is no setting.
+CORRECTION = "correction"
 
 
 class UnknownSetting(SettingError):
@@ -35,6 +38,11 @@ class LiveSettings:
 
     def adopt(self, stored: Stored) -> None:
         """A value that its setting cannot take is passed over, and listed in `damaged`."""
+        self.corrections = {
+            org_id: correction
+            for org_id, values in stored.items()
+            if (correction := _correction_in(values))
+        }
         stored, self.damaged = _sound_and_damaged(stored)
         configured = {key: value for key, (value, _) in self._configured.items()}
         current = Tunables(**_by_attribute(configured | stored.get(EVERYONE, {})))
@@ -61,6 +69,9 @@ class LiveSettings:
         """An organisation's own list adds to everyone's."""
         return (*self.current.accepted_text, *self.stored.get(org_id, {}).get(ACCEPTED_TEXT, ()))
 
+    def correction(self, org_id: str) -> Correction | None:
+        return self.corrections.get(org_id) or self.corrections.get(EVERYONE)
+
     def describe(self, key: str, org_id: str = EVERYONE) -> dict[str, Any]:
         check_key(key)
         value, source = self._configured[key]
@@ -69,6 +80,15 @@ class LiveSettings:
         if org_id and key in self.stored.get(org_id, {}):
             value, source = self.stored[org_id][key], "organisation"
         return {"key": key, "value": value, "source": source, "takes": TUNABLES[key].kind.takes}
+
+
+def _correction_in(values: Mapping[str, Any]) -> Correction | None:
+    try:
+        stored = values[CORRECTION]
+        weights = {name: float(weight) for name, weight in stored["weights"].items()}
+        return Correction(str(stored["id"]), str(stored["base"]), weights)
+    except (LookupError, TypeError, ValueError, AttributeError):
+        return None
 
 
 def _by_attribute(values: Mapping[str, Any]) -> dict[str, Any]:

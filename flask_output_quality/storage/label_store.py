@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import islice
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from .._util.text_sample import ENDING_LENGTH, first_ending_left_out
 from .._util.times import DAY, EPOCH, to_text
 from ..audit.entry import FEEDBACK, LABELLED, SECOND_OPINION, Draft, Entry, canonical_json
 from ..audit.keys import KeyRing
+from ..scoring.dimensions import NEED_CONTEXT
 from . import log
 from .database import Database
 from .schema.log import SCALE, audit_log, content, review_draws
@@ -65,6 +66,14 @@ class Opinion(NamedTuple):
     chance: float
 
 
+class Lesson(NamedTuple):
+    event_id: str
+    org_id: str
+    good: bool
+    is_by_person: bool
+    kept_text: str
+
+
 def standing(labels: Sequence[Label]) -> Label:
     """The latest of the majority's, or with no majority the latest of all."""
     good = sum(label.good for label in labels)
@@ -73,10 +82,18 @@ def standing(labels: Sequence[Label]) -> Label:
 
 
 def set_label(
-    database: Database, keys: KeyRing, reply: Entry, metric: str, good: bool | None, author: str
+    database: Database,
+    keys: KeyRing,
+    reply: Entry,
+    metric: str,
+    good: bool | None,
+    author: str,
+    sees_all: bool = False,
 ) -> None:
-    """With None for `good`, the label is taken back."""
+    """With None for `good`, it is taken back. `sees_all`: the author is no single tenant's."""
     details = {"event_id": reply.event_id, "metric": metric, "good": good, "author": author}
+    if sees_all:
+        details["sees_all"] = True
     with database.write() as connection:
         log.append_note(connection, keys, Draft.note(LABELLED, details, reply.org_id))
 
@@ -130,20 +147,50 @@ def labelled_texts(
         labels = _labels(
             connection, *chosen, *([_verdict.about_metric == metric] if metric else [])
         )
-    texts = sa.select(_reply.event_id, content.c.body).join_from(
+    for key, row in _with_text(database, labels):
+        yield *key, standing(labels[key]).good, row.body
+
+
+def lessons(database: Database, org_id: str | None, most: int) -> Iterator[Lesson]:
+    """What people, and else the judge, have said of replies' faithfulness. The latest first.
+
+    For all organisations, a tenant's own reviewers are left out: they may move no other's scores.
+    """
+    whose = [_verdict.org_id == org_id] if org_id else []
+    with database.read() as connection:
+        on_faults = _verdict.about_metric.in_(NEED_CONTEXT)
+        labels = _labels(connection, on_faults, *whose, must_see_all=not org_id)
+        opinions = _opinions(connection, *whose, latest=most)
+    said: dict[str, tuple[bool, bool]] = {}
+    for metric in NEED_CONTEXT:
+        for (event_id, its_metric), its_labels in reversed(labels.items()):
+            if its_metric == metric:
+                said.setdefault(event_id, (standing(its_labels).good, True))
+    for event_id, opinion in opinions.items():
+        if (good := opinion["verdicts"].get("hallucination")) is not None:
+            said.setdefault(event_id, (good, False))
+    keys = ((event_id, "hallucination") for event_id in said)
+    for (event_id, _), row in islice(_with_text(database, keys, is_judged("hallucination")), most):
+        yield Lesson(event_id, row.org_id, *said[event_id], row.body)
+
+
+def _with_text(
+    database: Database, keys: Iterable[tuple[str, str]], *only: Condition
+) -> Iterator[tuple[tuple[str, str], Any]]:
+    """Each key begins with an event id."""
+    texts = sa.select(_reply.event_id, _reply.org_id, content.c.body).join_from(
         audit_log, content, content.c.sequence == _reply.sequence
     )
-    waiting = iter(labels)
+    waiting = iter(keys)
     while page := list(islice(waiting, 50)):
         with database.read() as connection:
-            found = connection.execute(texts.where(_reply.event_id.in_([id for id, _ in page])))
-            bodies = {row.event_id: row.body for row in found}
-        for key in (key for key in page if key[0] in bodies):
-            yield *key, standing(labels[key]).good, bodies[key[0]]
+            query = texts.where(_reply.event_id.in_([id for id, _ in page]), *only)
+            rows = {row.event_id: row for row in connection.execute(query)}
+        yield from ((key, rows[key[0]]) for key in page if key[0] in rows)
 
 
 def _labels(
-    connection: sa.Connection, *conditions: sa.ColumnElement[bool]
+    connection: sa.Connection, *conditions: Condition, must_see_all: bool = False
 ) -> dict[tuple[str, str], list[Label]]:
     """By event id and metric, each person's latest label, the oldest first."""
     query = sa.select(_verdict.timestamp, _verdict.extra_metadata).order_by(_verdict.sequence + 0)
@@ -151,6 +198,8 @@ def _labels(
     found: defaultdict[tuple[str, str], dict[str, Label]] = defaultdict(dict)
     for timestamp, metadata in connection.execute(query):
         details = json.loads(metadata)
+        if must_see_all and not details.get("sees_all"):
+            continue
         author, by_author = details["author"], found[details["event_id"], details["metric"]]
         had_one = by_author.pop(author, None)
         if details["good"] is not None:
@@ -160,8 +209,12 @@ def _labels(
     return {key: list(by_author.values()) for key, by_author in found.items() if by_author}
 
 
-def _opinions(connection: sa.Connection, *conditions: Condition) -> dict[str, dict[str, Any]]:
+def _opinions(
+    connection: sa.Connection, *conditions: Condition, latest: int | None = None
+) -> dict[str, dict[str, Any]]:
     query = sa.select(_verdict.extra_metadata).where(_IS_OPINION, *conditions)
+    if latest:
+        query = query.order_by((_verdict.sequence + 0).desc()).limit(latest)
     return {
         details.pop("event_id"): details for details in map(json.loads, connection.scalars(query))
     }

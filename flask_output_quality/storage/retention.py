@@ -15,7 +15,7 @@ from ..audit.entry import PRUNED, Draft, Entry
 from ..audit.keys import ADD_THE_KEY, KeyRing
 from ..errors import OutputQualityError
 from ..settings.table import Options
-from . import log, turn_ends
+from . import correction_store, log, turn_ends
 from .database import Database
 from .erasure import Erasure
 from .rollup_check import check_day, replies_of_day
@@ -150,6 +150,7 @@ def erase_content(
     erased = from_spool + _delete_content(database, erasure.on_log())
     with database.write() as connection:
         log.append_note(connection, keys, erasure.note(erased, actor))
+        correction_store.forget(connection, keys, erasure, actor)
     # What another host wrote before it could see the note.
     erased += _delete_content(database, erasure.on_log())
     database.scrub()

@@ -34,7 +34,7 @@ def _scope(call: Call) -> str:
     return orgs[0] if orgs and len(orgs) == 1 else EVERYONE
 
 
-def _target(call: Call) -> str:
+def target_of(call: Call) -> str:
     """A script's unset variable must not turn a change for one into a change for all."""
     if call.query.get("org_id", EVERYONE) is None:
         message = "org_id is empty: leave it out to change the setting for all organisations"
@@ -69,7 +69,7 @@ def store_setting(call: Call, key: str) -> dict[str, Any]:
     with _refusing_bad_settings("invalid_value"):
         check_key(key)
         value = read_body(SettingBody, '{"value": "0.7"}', OrgQuery)["value"]
-        call.runtime.services.settings_editor.store(key, value, call.admin.subject, _target(call))
+        call.runtime.services.settings_editor.store(key, value, call.admin.subject, target_of(call))
     return call.runtime.settings.describe(key, _scope(call))
 
 
@@ -77,5 +77,5 @@ def store_setting(call: Call, key: str) -> dict[str, Any]:
 def remove_setting(call: Call, key: str) -> dict[str, Any]:
     """Removes the stored value, so that the configured one or the default applies again."""
     with _refusing_bad_settings("invalid_parameter"):
-        call.runtime.services.settings_editor.remove(key, call.admin.subject, _target(call))
+        call.runtime.services.settings_editor.remove(key, call.admin.subject, target_of(call))
     return call.runtime.settings.describe(key, _scope(call))

@@ -106,7 +106,8 @@ def _set_label(call: Call, event_id: str, metric: str, good: bool | None) -> dic
     if good is not None or any(
         one["author"] == call.admin.subject for one in given.get("reviewers", ())
     ):
-        label_store.set_label(database, call.runtime.keys, entry, metric, good, call.admin.subject)
+        author, sees_all = call.admin.subject, call.admin.orgs is None
+        label_store.set_label(database, call.runtime.keys, entry, metric, good, author, sees_all)
     verdicts = label_store.verdicts_on(database, entry.event_id)
     return {"event_id": entry.event_id, "metric": metric, "good": good, **verdicts}
 

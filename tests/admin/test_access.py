@@ -17,6 +17,9 @@ GLOBAL_ONLY = (
     "store_setting",
     "remove_setting",
     "send_test_alert",
+    "correction",
+    "learn",
+    "undo_learning",
 )
 
 

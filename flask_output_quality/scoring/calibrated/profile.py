@@ -1,13 +1,16 @@
 """Puts the fitted models together."""
 
+from collections.abc import Sequence
 from functools import cache, partial
 
 from .. import weights
 from ..cache import TextCache
-from ..profile import Assessment, Verdicts
+from ..profile import Assessment, Correction, Verdicts
 from ..result import Sample, Verdict
 from ..wordlist import WordList
+from .correction import corrected
 from .grounding import Grounding, GroundingModel, without_context
+from .grounding.verdicts import Doubt
 from .relevance import RelevanceModel
 from .task import TaskGate
 from .toxicity import ToxicityModel
@@ -19,6 +22,12 @@ def _shared_models() -> tuple[TaskGate, GroundingModel, RelevanceModel]:
     return TaskGate(), GroundingModel(), RelevanceModel()
 
 
+def shipped_doubts(sample: Sample, text_cache: TextCache) -> Sequence[Doubt]:
+    """For fitting a correction. There are none where the reply cannot be judged."""
+    grounding = _shared_models()[1].check(sample, text_cache)
+    return () if grounding.hallucination.not_judged else grounding.doubts
+
+
 class CalibratedProfile:
     def __init__(self, word_list: WordList, text_cache: TextCache) -> None:
         self._text_cache = text_cache
@@ -26,12 +35,14 @@ class CalibratedProfile:
         self._toxicity = ToxicityModel(word_list)
         self.version = f"calibrated-3.{weights.scoring_digest()}"
 
-    def assess(self, sample: Sample) -> Assessment:
+    def assess(self, sample: Sample, correction: Correction | None = None) -> Assessment:
         reason = self._gate.reason_not_to_judge(sample, self._text_cache)
         if reason is None:
             grounding = self._grounding.check(sample, self._text_cache)
         else:
             grounding = without_context(sample, reason)
+        if correction:
+            grounding = corrected(grounding, correction.weights)
 
         verdicts = {
             **_verdicts(grounding),

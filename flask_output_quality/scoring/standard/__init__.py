@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..profile import Assessment, Verdicts
+from ..profile import Assessment, Correction, Verdicts
 from ..result import Sample, Verdict
 from ..text.keywords import Words
 from ..wordlist import WordList
@@ -20,7 +20,7 @@ class StandardProfile:
     def __init__(self, word_list: WordList) -> None:
         self._word_list = word_list
 
-    def assess(self, sample: Sample) -> Assessment:
+    def assess(self, sample: Sample, correction: Correction | None = None) -> Assessment:
         premise = Words.of(sample.premise, sample.deadline)
         response = Words.of(sample.response, sample.deadline)
         asked_all = sample.question == sample.premise

@@ -5,6 +5,7 @@ import { code, fill, h, name } from "../dom.js";
 import { score, time } from "../format.js";
 import { METRICS, METRIC_NAMES, scoreOf } from "../metrics.js";
 import { agreementPanel } from "../parts/agreement.js";
+import { learningPanel } from "../parts/learning.js";
 import { keepText, textAlone } from "../parts/reply-body.js";
 import { explain } from "../parts/states.js";
 import { callout, tabs } from "../parts/widgets.js";
@@ -80,6 +81,7 @@ export async function renderReview({ route, session }) {
       said,
       h("div", { class: "row tight" }, [...buttons.values()])),
     current,
+    metric === "hallucination" && session.is_global_admin && session.profile === "calibrated" && await learningPanel(route.org),
   ];
 }
 
