@@ -123,7 +123,8 @@ class SecondOpinions:
 
     def close(self) -> None:
         if state := self._state.take():
-            state.waiting.clear()
+            with state.lock:
+                state.waiting.clear()
         if thread := self._thread.take():
             thread.stop()
 
@@ -131,18 +132,21 @@ class SecondOpinions:
         state = self._state.peek()
         try:
             while state and state.waiting:
+                limit = self._settings.current.judge_daily_calls
+                is_allowed = opinion_store.take_call(self._services().database, utc_now(), limit)
                 with state.lock:
+                    if not state.waiting:  # closed in the meantime
+                        return
                     drawn = state.waiting.popleft()
                     state.size -= drawn.size
-                limit = self._settings.current.judge_daily_calls
-                if opinion_store.take_call(self._services().database, utc_now(), limit):
+                if is_allowed:
                     self._judge(drawn)
             if state and state is self._state.peek():
                 now = utc_now()
                 usage = opinion_store.usage(self._services().database, now)
                 with state.lock:
                     state.pacing(floor_to(now, DAY)).catch_up(*usage)
-        except DatabaseUnavailable:  # health reports it, and no call is made that is not counted
+        except DatabaseUnavailable:  # the replies wait, since a call must be counted first
             pass
 
     def _judge(self, drawn: _Drawn) -> None:

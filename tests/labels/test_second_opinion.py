@@ -100,6 +100,7 @@ def test_a_judge_that_hangs_or_raises_holds_nothing_up(gateway):
 
 def test_all_workers_together_keep_to_the_limit(on_each_database):
     workers, calls = [on_each_database(QUALITY_JUDGE_DAILY_CALLS=2) for _ in range(4)], []
+    workers[0].entries()  # makes the tables
     for worker in workers:
         worker.quality.second_opinion(lambda sample: calls.append(1) or {"toxicity": True})
         worker.chat()

@@ -29,8 +29,8 @@ _WORD_SPREAD, _FEATURE_SPREAD, _INTERCEPT_SPREAD = 1.5, 0.8, 3.0
 _VERDICT_WEIGHT = 0.3
 _MOST_WEIGHTS = 1000
 _RECALL_GIVEN_UP, _MOST_RECALL_LOST = 0.015, 0.03
-# Random labels get this far from chance once in 160 tries, and must then still win.
-_LEAST_Z = 2.5
+# Random labels get this far from chance once in 740 tries, and must then still win.
+_LEAST_Z = 3.0
 _SHIFTS = np.linspace(-3, 3, 61)
 _ABSENT = -30.0
 
