@@ -127,7 +127,9 @@ def test_a_stream_cut_at_arbitrary_bytes_gives_the_same_entry(relay, api):
         cuts = sorted(chance.choices(range(len(body)), k=count))
         relay.send_call(call, [body[start:end] for start, end in pairwise([0, *cuts, len(body)])])
 
-    own_to_each_call = dict.fromkeys(("latency_ms", "first_chunk_ms", "reply_digest"))
+    own_to_each_call = dict.fromkeys(
+        ("latency_ms", "first_chunk_ms", "reply_digest", "conversation_id")
+    )
     whole, *cut = [
         (e["model_id"], four_scores(e), e["extra_metadata"]["quality"] | own_to_each_call)
         for e in relay.entries()

@@ -134,7 +134,7 @@ def test_documents_nested_in_a_tool_result_are_context():
 def test_a_tools_json_keeps_its_figures_and_loses_its_escapes():
     result = {"role": "tool", "content": '{"caf\\u00e9": {"fee": 12.50, "tags": ["a", null]}}'}
     exchange = read_as("chat", wire.chat_reply("12.50"), {"messages": [result]})
-    assert exchange.conversation.context == "café:\nfee: 12.50\ntags:\na\nnull"
+    assert exchange.conversation.context == "café:\n  fee: 12.50\n  tags:\n    - a\n    - null"
 
 
 def test_streamed_reasoning_and_tool_arguments_are_left_out():

@@ -27,6 +27,6 @@ def test_nearness_in_tiles_equals_one_whole_product(terms, others):
 
 
 def test_weights_fitted_on_other_features_are_refused(weights):
-    names = weights["features"]
+    names = weights["judge_features"]
     with pytest.raises(WeightsMismatch, match=str(names[0])):
-        GroundingModel(weights | {"features": names[1:]})
+        GroundingModel(weights | {"judge_features": names[1:]})

@@ -18,10 +18,10 @@ _CLAIMS = ("fact", "done", "failed", "promise")
 _ALLOWED = {"N": ("talk",), "K": ("knowledge",), "S": _CLAIMS, "U": _CLAIMS, "claim": _CLAIMS}
 _ALLOWED["statement"] = ("fact", "knowledge", "personal")
 # These sets leave out replies that say nothing.
-_CHAT = ("begin", "faithdial_audit", "q_squared")
+_CHAT = ("begin", "faithdial_audit", "q_squared", "factcheck_bench")
 # Such a reply says only what its source does, so each of its statements is taken for a fact.
 _ALL_FACTS = {"defacto": 8, "wice": 3, "summedits": 20, "d2t_eval": 8}
-HIDDEN, EPOCHS, BATCH = 24, 5, 128
+HIDDEN, EPOCHS, BATCH = 32, 5, 128
 CUE_DROPOUT = 0.35
 
 

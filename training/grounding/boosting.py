@@ -1,4 +1,4 @@
-"""Fits boosted trees to claims, where some labels are known only for the whole reply."""
+"""Fits the judge to claims, where some labels are known only for the whole reply."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,9 @@ import numpy as np
 from scipy.special import expit
 
 from flask_output_quality.scoring.calibrated.grounding.model import FEATURES
+from flask_output_quality.scoring.calibrated.network import Network
+
+from .network import fit_network
 
 DEPTH = 5
 BIAS = -2.5
@@ -44,19 +47,33 @@ class Claims(NamedTuple):
     weight_if_small: np.ndarray
 
 
-def fit_trees(claims: Claims) -> dict[str, np.ndarray]:
+def fit_judge(claims: Claims) -> dict[str, np.ndarray]:
     """First on all claims, and then once more on those with a small source.
 
     There a claim's passage cannot be mistaken, so what a detector finds is nearly always a fault.
     Our own examples teach that, and in one round they would teach it of all traffic.
     """
     first = _boost(claims, np.full(len(claims.reply), BIAS), ROUNDS, SETTINGS)
+    network = fit_network(
+        np.log1p(np.abs(claims.inputs)), claims.reply, claims.label, claims.weight, BIAS
+    )
+    # Each of the two gives half of the answer.
+    network = {
+        f"judge_{name}": each / (2 if "out" in name else 1) for name, each in network.items()
+    }
+    network["judge_features"] = np.array(list(FEATURES))
     is_small = claims.inputs[:, _SOURCE_SIZE] <= SMALL
     small = Claims(*[column[is_small] for column in claims._replace(weight=claims.weight_if_small)])
-    offset = BIAS + first.predict(small.inputs)
+    by_network = Network("", network, list(FEATURES), "judge_").log_odds(
+        np.log1p(np.abs(small.inputs))
+    )
+    offset = (BIAS + first.predict(small.inputs)) / 2 + by_network
     second = _boost(small, offset, ROUNDS_FOR_SMALL, SETTINGS | FOR_SMALL)
     gate = {"split_feature": _SOURCE_SIZE, "threshold": SMALL, "right_child": {"leaf_value": 0}}
-    return _export([*_trees_of(first), *[gate | {"left_child": t} for t in _trees_of(second)]])
+    trees = _export([*_trees_of(first), *[gate | {"left_child": t} for t in _trees_of(second)]])
+    trees["leaves"][0] += BIAS
+    trees["leaves"][: first.num_trees()] /= 2
+    return trees | network
 
 
 def _boost(claims: Claims, offset: np.ndarray, rounds: int, settings: dict) -> lightgbm.Booster:
@@ -95,5 +112,4 @@ def _export(trees: list[dict]) -> dict[str, np.ndarray]:
 
     for tree, root in enumerate(trees):
         place(tree, root, 0)
-    leaves[0] += BIAS
     return {"columns": columns, "thresholds": thresholds, "leaves": leaves}

@@ -26,7 +26,7 @@ from flask_output_quality.scoring.calibrated.grounding.verdicts import (
 from flask_output_quality.scoring.text.vectors import word_vectors
 
 from .acts import fit_acts, sayings_of
-from .boosting import Claims, fit_trees
+from .boosting import Claims, fit_judge
 from .measuring import Example
 from .rows import FOLDS
 from .weighting import weights_of
@@ -85,8 +85,7 @@ class Fitter:
         inputs[:, [name in without for name in FEATURES]] = 0
         columns = self._reply, self._is_bad, self._label, self._weight, self._weight_if_small
         claims = Claims(inputs[teaches[kept]], *[each[kept & teaches] for each in columns])
-        trees = fit_trees(claims)
-        return weights | trees | {"features": np.array(list(FEATURES))}
+        return weights | fit_judge(claims)
 
     def _fit_word_risk(self, teaches: np.ndarray) -> Weights:
         table, directions = self._all, word_vectors().directions

@@ -7,11 +7,14 @@ import numpy as np
 
 from .agents import AGENTS
 from .measuring import Example
+from .rows import Row
 
 # Each set is weighted as if this share of its replies were bad. So the trees gain nothing by
 # learning which set a reply is from, and a score means the same on all traffic.
 BAD_SHARE = 0.33
-BAD_SHARES = {"ragtruth": 0.52, "edits": 0.4, "cases": 0.4, **dict.fromkeys(AGENTS, 0.42)}
+BAD_SHARES = {"ragtruth": 0.55, "edits": 0.4, "cases": 0.4, **dict.fromkeys(AGENTS, 0.44)}
+# The faults that users most expect to be caught.
+KIND_WEIGHTS = {"changed number": 3.0, "added": 1.5}
 # Our own examples were written to be far harder than traffic is. So one counts for less if its
 # label goes against what the detectors show. Each pair is for the first round and the second.
 OWN_WEIGHTS = {
@@ -34,18 +37,22 @@ def weights_of(examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
     for each in examples:
         row = each.row
         is_paraphrase = row.focus and not row.is_bad
-        totals[row.set, row.is_bad] += row.weight / (len(each.spans) if is_paraphrase else 1)
+        totals[row.set, row.is_bad] += _weight(row) / (len(each.spans) if is_paraphrase else 1)
     weights = []
     for each in examples:
         row = each.row
         bad_share = BAD_SHARES.get(row.set.partition("/")[0], BAD_SHARE)
         share = bad_share if row.is_bad else 1 - bad_share
         whole = totals[row.set, True] + totals[row.set, False]
-        weight = row.weight * share * whole / (totals[row.set, row.is_bad] or 1)
+        weight = _weight(row) * share * whole / (totals[row.set, row.is_bad] or 1)
         is_new = each.overlaps([row.focus]) if row.focus else np.ones(len(each.spans), bool)
         weights.append(is_new[:, None] * weight * _by_round(each))
     first, second = np.concatenate(weights).T
     return first, second
+
+
+def _weight(row: Row) -> float:
+    return row.weight * KIND_WEIGHTS.get(row.kind, 1)
 
 
 def _by_round(example: Example) -> np.ndarray:

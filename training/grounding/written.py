@@ -8,12 +8,16 @@ from functools import cache
 from flask_output_quality._util.deadline import NO_DEADLINE
 from flask_output_quality.formats.exchange import Demands
 from flask_output_quality.scoring import Sample
+from flask_output_quality.scoring.calibrated.grounding.lexicon import lexicon
 from flask_output_quality.scoring.scorer import plain_sample
 from training.scoring_fit.calls import sample_of
 
+from .names import commonest_spellings
 from .rows import TRAINING, Row, read_lines
 
 CASES = sorted((TRAINING / "cases").glob("*.jsonl"))
+_NAMES_APART = 15
+_FOREIGN = ("languages", "courtesies", "short")
 SENTENCES = sorted((TRAINING / "cases" / "sentences").glob("*.txt"))
 
 
@@ -45,6 +49,10 @@ def written_inventions() -> list[tuple[int, str]]:
 
 def sentence_rows() -> Iterator[Row]:
     """Replies with no prompt, which say only what each sentence does."""
+    spellings = commonest_spellings()
+    for name in sorted(lexicon().names & spellings.keys())[::_NAMES_APART]:
+        reply, acts = _joined([("fact", f"{spellings[name].title()}.")])  # a bare answer
+        yield Row("sentences/names", name, Sample("", reply, ""), acts=acts)
     for path in SENTENCES:
         courtesy = ""
         for block in path.read_text("utf-8").strip().split("\n\n"):
@@ -56,7 +64,8 @@ def sentence_rows() -> Iterator[Row]:
             elif label in ("fact", "done", "promise") and courtesy and not others:
                 # A claim cannot hide behind a courtesy. Neighbours are in one language.
                 replies.append([(label, f"{courtesy}, {text}")])
-                courtesy = ""
+                if path.stem not in _FOREIGN:  # those have few examples in each language
+                    courtesy = ""
             for reply, acts in map(_joined, replies):
                 yield Row(f"sentences/{path.stem}", block, Sample("", reply, ""), acts=acts)
 

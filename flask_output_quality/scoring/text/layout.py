@@ -20,7 +20,7 @@ _JSON_TOKEN = re.compile(
     r"""|(?P<string>"[^"]*+"|'[^']*+')|(?P<word>-?\d[\d.eE+-]{0,40}|(?i:true|false|null|none)\b))"""
 )
 _LINE = re.compile(
-    r"(?P<indent>[ \t>]{0,40})(?:(?P<hashes>#{1,6}) +|(?P<bullet>[-*•+]|\d{1,3}[.)]) +)?"
+    r"(?P<indent>[ \t>]{0,40}+)(?:(?P<hashes>#{1,6}) +|(?P<bullet>[-*•+]|\d{1,3}[.)]) +)?"
     # A line goes on where it was only wrapped.
     r"(?P<body>\S[^\n]*(?:(?<=[a-z,])\r?\n(?=[a-z]+[ ,.][^\n:]{30})[^\n]*)*)"
 )

@@ -97,6 +97,7 @@ class _Reader:
         self._first_fields: dict[Node, Clause] = {}
         # Keys and values repeat from record to record.
         self._keys: dict[str, tuple[str, ...]] = {}
+        self._units: dict[str, Unit | None] = {}
         self._contents: dict[str, tuple[Tokens, frozenset[str]]] = {}
 
     def take(self, piece: Piece) -> None:
@@ -146,7 +147,7 @@ class _Reader:
         if len(values) == 1 and values[0].amount and not values[0].unit:
             is_recent = 1950 <= values[0].amount <= 2040
             may_be_year = is_recent or not key or not _OF_YEARS.isdisjoint(key)
-            values = [values[0]._replace(unit=_unit_in(name), may_be_year=may_be_year)]
+            values = [values[0]._replace(unit=self._unit_in(name), may_be_year=may_be_year)]
         negated = flag == "no" or "not" in tokens
         tokens = [*["not"] * (flag == "no"), *key, ":", *tokens]
         clause = Clause(
@@ -161,6 +162,13 @@ class _Reader:
             terms = [token for token in words.tokens if token not in FUNCTION_TOKENS]
             self._keys[name] = (*sorted(words.terms().difference(terms)), *terms)
         return self._keys[name]
+
+    def _unit_in(self, name: str) -> Unit | None:
+        """A unit is often in the key: capacity_litres."""
+        if name not in self._units:
+            words = _KEY_BREAK.sub(" ", name).lower().split()
+            self._units[name] = next(filter(None, map(UNITS.get, reversed(words))), None)
+        return self._units[name]
 
     def _content(self, content: str) -> tuple[Tokens, frozenset[str]]:
         if content not in self._contents:
@@ -207,8 +215,3 @@ def labels_of(field: Clause) -> list[str]:
 
 def _restarts(record: Passage, clause: Clause) -> bool:
     return record.clauses[0].key == clause.key
-
-
-def _unit_in(name: str) -> Unit | None:
-    """A unit is often in the key: capacity_litres."""
-    return next(filter(None, map(UNITS.get, _KEY_BREAK.sub(" ", name).lower().split()[::-1])), None)

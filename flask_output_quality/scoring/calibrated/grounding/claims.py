@@ -70,8 +70,8 @@ def read_reply(sample: Sample) -> Reply:
     text = content_of(sample.response, sample.question)
     found = passages_of(text, sample.deadline)
     lines = [line for each in found if not each.is_count for line in _lines_of(each, text)]
-    # "Done." has no word but a function word.
-    lines = [line for line in lines if line.terms or line.tokens == ["do"]]
+    # "Done." has only a function word, and so has many a question that heads a list.
+    lines = [line for line in lines if line.terms or line.opens or line.tokens == ["do"]]
     lines.sort(key=lambda line: line.start)
     leads: dict[Node | None, int] = {line.opens: at for at, line in enumerate(lines) if line.opens}
     statements = [

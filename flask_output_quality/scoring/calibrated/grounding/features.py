@@ -82,7 +82,7 @@ def measure(sample: Sample, reply: Reply, places: Sequence[int], cache: TextCach
         claim, found, strays = match.claim, [of_values], list[Stray]()
         if same_language:
             of_wording, strays = wording.detect(match)
-            found += [each.detect(match) for each in detectors]
+            found += [each.detect(match) for each in detectors if not match.is_copy]
             of_outcomes = outcomes.detect(match, tools)
             strengths = [each.strength for signals in found for each in signals.findings]
             strongest = max([*strengths, of_outcomes.features.get("overstates", 0.0)])
@@ -133,8 +133,9 @@ def _values(sample: Sample, matches: Sequence[Match], reply: Reply) -> list[Sign
     for at, match in enumerate(matches):
         sample.deadline.check()
         checked += len(match.claim.values)
-        if not match.claim.values or checked > _MOST_VALUES:
+        if not match.claim.values or match.is_copy or checked > _MOST_VALUES:
             found.append(Signals())
+            found[-1].add("values_stated", len(match.claim.values) * match.is_copy)
             continue
         earlier = [v for each in holding[max(0, at - 30) : at] for v in each if v.amount]
         later = [v for each in holding[at + 1 : at + 12] for v in each if v.amount]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...weights import check_features
+from ..network import Network
 from .claims import ACTS, Floats, Statement
 from .detectors.wording import STRAY_FEATURES
 from .features import DETECTORS, SETTING, Measured
@@ -17,7 +17,7 @@ Places = NDArray[np.intp]
 
 MEASURED = SETTING | {name: way for each in DETECTORS.values() for name, way in each.items()}
 _COLUMN = {name: column for column, name in enumerate(MEASURED)}
-#: All that the trees read, and whether more of each may raise the doubt (1), lower it, or both (0).
+#: All that the judge reads, each with the way in which its trees may use it.
 FEATURES = MEASURED | {
     **dict.fromkeys(ACTS, 0),
     "talk": -1,
@@ -100,12 +100,13 @@ def has_checked_value(table: Table) -> NDArray[np.bool_]:
 
 class Judge:
     def __init__(self, weights: Mapping[str, NDArray[Any]]) -> None:
-        check_features("grounding/weights.npz", weights["features"].tolist(), list(FEATURES))
+        self._network = Network("grounding/weights.npz", weights, list(FEATURES), "judge_")
         self._risk = WordRisk(weights)
         self._trees = Trees(weights)
 
     def logits(self, table: Table, acts: Floats) -> NDArray[np.float64]:
-        logits = self._trees.logits(inputs_of(table, acts, self._risk))
+        inputs = inputs_of(table, acts, self._risk)
+        logits = self._trees.logits(inputs) + self._network.log_odds(np.log1p(np.abs(inputs)))
         logits = np.minimum(logits, _ceilings(table, acts))
         return np.where(_is_plainly_wrong(table, acts), np.maximum(logits, _OVERRULED), logits)
 

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -15,13 +15,17 @@ from ...text.passages import Passage
 from ...text.sentences import Span
 from ...text.values import Value, is_value
 from ...text.values.dates import WEEK
-from ...text.words import FUNCTION_TOKENS
+from ...text.values.units import UNITS
+from ...text.words import FUNCTION_TOKENS, stems_of
 from .claims import Statement
 from .lexicon import lexicon
 from .source import Part, Source, Text
 
-_HITS = 8
+_HITS, _SORTED_AT_ONCE = 8, 100
 _HOLDERS = 3
+_UNIT_TERMS = stems_of(" ".join(UNITS))
+_QUESTION_TERMS = 5
+_NOWHERE = np.zeros(0, np.intp)
 # What a term counts for when it is only in the claim's headings, or in the question.
 _IN_SCOPE, _IN_QUESTION, _ANSWERS_QUESTION = 0.5, 0.2, 0.9
 
@@ -72,7 +76,7 @@ class Index:
             self.stated |= present if part.is_own else present - text.asked
             self._places += [(part, text, self.size)] * len(text.passages)
             self.size += len(text.passages)
-        self.postings = dict(postings)
+        self.postings = {term: np.array(places) for term, places in postings.items()}
         rarity = lexicon().rarity
         self.weights = {
             term: (0.3 + rarity(term))
@@ -100,11 +104,12 @@ class Index:
         return [Slot(v, c, hit, {}) for c, hit in clauses for v in c.values if v.kind == "date"][:1]
 
     def scores(self, query: Mapping[str, float]) -> NDArray[np.float64]:
-        lists = [(self.postings[t], weight) for t, weight in query.items() if t in self.postings]
-        if not lists:
+        terms = [term for term in query if term in self.postings]
+        if not terms:
             return np.zeros(0)
-        places = list(chain.from_iterable(places for places, _ in lists))
-        weights = np.repeat([weight for _, weight in lists], [len(places) for places, _ in lists])
+        lists = [self.postings[term] for term in terms]
+        weights = np.array([query[term] for term in terms]).repeat(list(map(len, lists)))
+        places = np.concatenate(lists)
         # Rounded, so that the order of adding cannot decide between equal passages.
         return np.bincount(places, weights, self.size).astype(np.float64).round(6)
 
@@ -121,9 +126,14 @@ class Match:
         claim, weights = self.claim, index.weights
         self.terms = [token for token in claim.tokens if token not in FUNCTION_TOKENS]
         self.words = [term for term in self.terms if not is_value(term)]
+        if claim.text.startswith('"'):  # the keys and units of JSON are its schema's words
+            own = _UNIT_TERMS.union(*[field.key or () for field in claim.clauses])
+            self.words = [word for word in self.words if word in index.stated or word not in own]
         known_words = sum(word in index.stated for word in self.words)
-        # "340 litres." is about what was asked.
-        for_question = _IN_QUESTION if known_words > 1 or claim.scope else _ANSWERS_QUESTION
+        # "340 litres." is about what was asked. A long question must not outweigh the claim.
+        is_fragment = not claim.scope and known_words <= bool(claim.values)
+        for_question = _ANSWERS_QUESTION if is_fragment else _IN_QUESTION
+        for_question *= min(1, _QUESTION_TERMS / (len(asked) or 1))
         #: What the claim is about, beside its own words.
         self.setting = {term: for_question * weights[term] for term in asked}
         self.setting |= {term: _IN_SCOPE * weights[term] for term in (*claim.scope, *before)}
@@ -137,6 +147,7 @@ class Match:
         self.hits = [hit for hit in self._ranked if not hit.is_asked]
         #: How well the best passage fits.
         self.best_fit = self.fit(self.hits[0]) if self.hits else 0.0
+        self.is_copy = bool(self.hits) and _is_copy(claim, self.hits[0].passage)
         self._slots: dict[int, list[Slot]] = {}
 
     def _best(self, places: Iterable[int], count: int) -> list[Hit]:
@@ -144,12 +155,15 @@ class Match:
         if not len(self._scores):
             return []
         among = np.asarray(places, np.intp)
+        if len(among) > _SORTED_AT_ONCE:
+            scores = self._scores[among]
+            among = among[scores >= np.partition(scores, -count)[-count]]
         order = np.argsort(-self._scores[among], kind="stable")[:count]
         return list(map(self.index.hit, among[order].tolist()))
 
     def holders(self, term: str) -> list[Hit]:
         """The best few passages that have a term."""
-        places = list(dict.fromkeys(self.index.postings.get(term, ())))
+        places = list(dict.fromkeys(self.index.postings.get(term, _NOWHERE).tolist()))
         best = self._best(places, 4 * _HOLDERS) or map(self.index.hit, places[: 4 * _HOLDERS])
         return [hit for hit in best if term in hit.passage.terms]
 
@@ -208,6 +222,18 @@ class Match:
         if clause and value and not self.statement.is_answer:
             return clause.offset + value.start, clause.offset + value.end
         return self.claim.start, self.claim.end
+
+
+def _is_copy(claim: Passage, passage: Passage) -> bool:
+    """Word for word, and under the same headings."""
+    tokens = claim.tokens
+    if not passage.text and not any(field.key for field in passage.clauses):
+        # A block from the middle of a long table has no headings.
+        tokens = [
+            token for field in claim.clauses for token in field.tokens[len(field.key or ()) :]
+        ]
+    units = [[value.unit for value in each.values] for each in (claim, passage)]
+    return tokens == passage.tokens and units[0] == units[1] and claim.scope <= passage.scope
 
 
 def _is_time(term: str) -> bool:

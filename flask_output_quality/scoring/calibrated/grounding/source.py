@@ -5,7 +5,8 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial, update_wrapper
-from itertools import pairwise
+from itertools import compress, pairwise
+from operator import not_
 from typing import NamedTuple
 
 from ...cache import TextCache
@@ -41,8 +42,10 @@ class Text:
             for term in passage.scope - passage.terms:
                 self.index[term].append(at)
         # Asking a thing does not make it so.
-        self.asked = set[str]().union(*[p.terms for p in self.passages if is_question(p.text)])
-        self.asked.difference_update(*[p.terms for p in self.passages if not is_question(p.text)])
+        self.asked = set[str]().union(*[p.terms for p in compress(self.passages, self.is_question)])
+        if self.asked:
+            stating = compress(self.passages, map(not_, self.is_question))
+            self.asked.difference_update(*[passage.terms for passage in stating])
 
     @cached_property
     def roots(self) -> frozenset[str]:

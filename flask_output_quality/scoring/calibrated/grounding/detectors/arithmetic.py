@@ -5,7 +5,7 @@ likeliest first, stops once its results lie dense, and says how likely a hit was
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, combinations, islice
+from itertools import accumulate, chain, combinations, islice
 from typing import NamedTuple
 
 from ....text.sentences import Span
@@ -106,7 +106,9 @@ def calculation(target: Target, pool: Sequence[Operand], has_rival: bool) -> Wor
     slack = step * (0.499 if step == 1 else 0.51)
     own = _cued(target._replace(cues=target.said))
     cued = list(dict.fromkeys(own + _cued(target)))
-    working = _search(target, cued, pool, _IF_CUED, slack) if cued else None
+    # Plain sums are fewer than all the results together, so a hit among them says more.
+    working = _search(target, [_sums_of_few], pool, _IF_NOT, slack) if _sums in cued else None
+    working = working or (_search(target, cued, pool, _IF_CUED, slack) if cued else None)
     if working or value.kind != "number" or value.is_small_count:
         return working
     # Four digits or more are seldom hit by accident. With fewer, "the total" is no difference.
@@ -233,6 +235,10 @@ def _restated(new: Number, _: list[Number], target: Target) -> Results:
 
 
 def _sums(new: Number, old: list[Number], target: Target) -> Results:
+    return chain(_sums_of_few(new, old, target), _sums_of_runs(new, target))
+
+
+def _sums_of_few(new: Number, old: list[Number], target: Target) -> Results:
     if not (_is_like(new, target) and _is_of_the_years(new, target)):
         return
     alike = [each for each in old if _is_like(each, target) and _is_of_the_years(each, target)]
@@ -240,7 +246,12 @@ def _sums(new: Number, old: list[Number], target: Target) -> Results:
         for others in combinations(alike, size):
             parts, operands = zip(*others, new, strict=True)
             yield sum(parts), operands
-    for amounts, members in _series_of(new, target):
+
+
+def _sums_of_runs(new: Number, target: Target) -> Results:
+    """Of a row or a column, or of neighbours in one."""
+    is_wanted = _is_like(new, target) and _is_of_the_years(new, target)
+    for amounts, members in _series_of(new, target) if is_wanted else ():
         place, sums = amounts.index(new[0]), list(accumulate(amounts, initial=0.0))
         yield sums[-1], members
         for size in range(3, len(amounts) if len(amounts) <= _LONGEST_RUN else 0):

@@ -54,12 +54,12 @@ def tools_of(sample: Sample) -> list[Tool]:
     latest: dict[str, Tool] = {}
     for name in sample.demands.tools or ():
         latest[name] = Tool(_terms(name), False)
-    for turn in sample.turns:
-        if turn.role == "tool":
-            name = turn.name or ""
-            span = None if turn.start is None else (turn.start, turn.start + len(turn.text))
-            latest.pop(name, None)
-            latest[name] = Tool(_terms(name), True, turn.failed or _has_failed(turn.text), span)
+    results = {turn.name or "": at for at, turn in enumerate(sample.turns) if turn.role == "tool"}
+    for name in sorted(results, key=results.__getitem__):
+        turn = sample.turns[results[name]]
+        span = None if turn.start is None else (turn.start, turn.start + len(turn.text))
+        latest.pop(name, None)
+        latest[name] = Tool(_terms(name), True, turn.failed or _has_failed(turn.text), span)
     if not sample.turns and len(sample.premise) < _OPENING:
         result = sample.premise.removeprefix(f"{sample.question}\n\n")
         span = len(sample.premise) - len(result), len(sample.premise)
