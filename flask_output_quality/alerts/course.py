@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from ulid import ULID
 
-from .._util.times import DAY, HOUR, ceil_to, from_hour, to_hour, to_text
-from ..scoring.dimensions import DIMENSIONS
-from ..settings.table import Tunables
-from ..storage.incident_store import Group, Incident, Symptom
-from ..storage.selection import Window
+from flask_output_quality._util.times import DAY, HOUR, ceil_to, from_hour, to_hour, to_text
+from flask_output_quality.scoring.dimensions import DIMENSIONS
+from flask_output_quality.settings.table import Tunables
+from flask_output_quality.storage.incident_store import Group, Incident, Symptom
+from flask_output_quality.storage.selection import Window
+
 from . import rules
 from .cube import Array, Cube
 from .rules import BASELINE_DAYS, Rule

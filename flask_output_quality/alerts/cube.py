@@ -10,13 +10,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..reports.summary import GROUP_COLUMNS, TAG_PREFIX, Summary
-from ..scoring.dimensions import DIMENSIONS
-from ..storage.incident_store import Group
-from ..storage.schema.log import SCALE
-from ..storage.selection import OTHER_VALUE
-from ..storage.tallies import Tally
-from ..storage.values import CHECK_FAILED, CHECKED, FAILED_VALUE, OUTCOME_VALUES, SKIP_VALUES
+from flask_output_quality.reports.summary import GROUP_COLUMNS, TAG_PREFIX, Summary
+from flask_output_quality.scoring.dimensions import DIMENSIONS
+from flask_output_quality.storage.incident_store import Group
+from flask_output_quality.storage.schema.log import SCALE
+from flask_output_quality.storage.selection import OTHER_VALUE
+from flask_output_quality.storage.tallies import Tally
+from flask_output_quality.storage.values import (
+    CHECK_FAILED,
+    CHECKED,
+    FAILED_VALUE,
+    OUTCOME_VALUES,
+    SKIP_VALUES,
+)
+
 from . import rules
 from .rules import ALL_TRAFFIC, Rule
 

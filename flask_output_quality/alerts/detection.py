@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._util.times import to_hour, to_text
-from ..reports.windows import PERIODS
-from ..storage.incident_store import Group, Incident, Symptom
+from flask_output_quality._util.times import to_hour, to_text
+from flask_output_quality.reports.windows import PERIODS
+from flask_output_quality.storage.incident_store import Group, Incident, Symptom
+
 from . import course, rules, stoppages
 from .course import Survey
 from .cube import Array, Cube

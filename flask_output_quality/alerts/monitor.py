@@ -10,21 +10,22 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from .._util.background import Lazy
-from .._util.times import DAY, to_text, utc_now
-from ..audit.entry import Draft, new_event_id
-from ..audit.keys import KeyRing
-from ..reports.aggregates import Reports
-from ..reports.windows import PERIODS, rolling
-from ..scoring.dimensions import DIMENSIONS
-from ..settings.live import LiveSettings
-from ..settings.table import TUNABLES, Options
-from ..storage import fine_totals, incident_store
-from ..storage.alert_store import Alert
-from ..storage.database import Database
-from ..storage.incident_store import Evaluation, Incident
-from ..storage.selection import Filters
-from ..storage.tallies import widen_over_pruned_day
+from flask_output_quality._util.background import Lazy
+from flask_output_quality._util.times import DAY, to_text, utc_now
+from flask_output_quality.audit.entry import Draft, new_event_id
+from flask_output_quality.audit.keys import KeyRing
+from flask_output_quality.reports.aggregates import Reports
+from flask_output_quality.reports.windows import PERIODS, rolling
+from flask_output_quality.scoring.dimensions import DIMENSIONS
+from flask_output_quality.settings.live import LiveSettings
+from flask_output_quality.settings.table import TUNABLES, Options
+from flask_output_quality.storage import fine_totals, incident_store
+from flask_output_quality.storage.alert_store import Alert
+from flask_output_quality.storage.database import Database
+from flask_output_quality.storage.incident_store import Evaluation, Incident
+from flask_output_quality.storage.selection import Filters
+from flask_output_quality.storage.tallies import widen_over_pruned_day
+
 from . import rules
 from .routing import Router
 from .thresholds import Occasion, SingleReplyWatch, check_averages

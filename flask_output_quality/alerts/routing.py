@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from .._util.times import DAY, to_text
-from ..audit.entry import clean_name
-from ..settings.receivers import Receiver
-from ..settings.table import Options
-from ..storage import alert_store, incident_store
-from ..storage.alert_store import Alert, Delivery, Event
-from ..storage.database import Database
-from ..storage.incident_store import Incident
-from ..storage.selection import Filters
+from flask_output_quality._util.times import DAY, to_text
+from flask_output_quality.audit.entry import clean_name
+from flask_output_quality.settings.receivers import Receiver
+from flask_output_quality.settings.table import Options
+from flask_output_quality.storage import alert_store, incident_store
+from flask_output_quality.storage.alert_store import Alert, Delivery, Event
+from flask_output_quality.storage.database import Database
+from flask_output_quality.storage.incident_store import Incident
+from flask_output_quality.storage.selection import Filters
+
 from . import story
 from .rules import RECOVERED, digest
 from .story import Choice, Data

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ..audit.entry import canonical_json
-from ..reports.aggregates import OVERALL
-from ..reports.summary import GROUP_COLUMNS, TAG_PREFIX
-from ..scoring.dimensions import DIMENSIONS
-from ..settings.table import Tunables
-from ..storage.incident_store import Group
-from ..storage.selection import Filters
+from flask_output_quality.audit.entry import canonical_json
+from flask_output_quality.reports.aggregates import OVERALL
+from flask_output_quality.reports.summary import GROUP_COLUMNS, TAG_PREFIX
+from flask_output_quality.scoring.dimensions import DIMENSIONS
+from flask_output_quality.settings.table import Tunables
+from flask_output_quality.storage.incident_store import Group
+from flask_output_quality.storage.selection import Filters
 
 FAILED_SHARE_EXCEEDED = "quality.failed_share_exceeded"
 TRAFFIC_STOPPED = "quality.traffic_stopped"

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..storage.incident_store import Group
+from flask_output_quality.storage.incident_store import Group
+
 from .cube import Array, Cube
 from .rules import BASELINE_DAYS, Rule
 

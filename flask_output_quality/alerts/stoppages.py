@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .._util.times import from_hour, to_hour, to_text
-from ..storage.incident_store import Group, Symptom
+from flask_output_quality._util.times import from_hour, to_hour, to_text
+from flask_output_quality.storage.incident_store import Group, Symptom
+
 from . import course
 from .course import Survey
 from .cube import Array, Cube

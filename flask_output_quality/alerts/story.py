@@ -6,9 +6,10 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
-from .._util.times import DAY, EPOCH, HOUR, ceil_to, floor_to, to_text
-from ..storage.incident_store import Group, Incident, Symptom
-from ..storage.selection import Filters, Window
+from flask_output_quality._util.times import DAY, EPOCH, HOUR, ceil_to, floor_to, to_text
+from flask_output_quality.storage.incident_store import Group, Incident, Symptom
+from flask_output_quality.storage.selection import Filters, Window
+
 from . import rules
 from .rules import BASELINE_DAYS, INCIDENT_TYPES, Rule
 

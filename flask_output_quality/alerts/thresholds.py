@@ -8,16 +8,17 @@ from itertools import accumulate
 from typing import Any, Literal
 from urllib.parse import urlencode
 
-from .._util.times import HOUR, from_hour, to_text, utc_now
-from ..audit.entry import Draft
-from ..reports.aggregates import OVERALL, Reports
-from ..reports.estimates import Moments
-from ..reports.windows import rolling
-from ..settings.live import LiveSettings
-from ..storage import alert_store
-from ..storage.alert_store import Alert, Event
-from ..storage.facts import not_judged_in, scores_in
-from ..storage.selection import Filters
+from flask_output_quality._util.times import HOUR, from_hour, to_text, utc_now
+from flask_output_quality.audit.entry import Draft
+from flask_output_quality.reports.aggregates import OVERALL, Reports
+from flask_output_quality.reports.estimates import Moments
+from flask_output_quality.reports.windows import rolling
+from flask_output_quality.settings.live import LiveSettings
+from flask_output_quality.storage import alert_store
+from flask_output_quality.storage.alert_store import Alert, Event
+from flask_output_quality.storage.facts import not_judged_in, scores_in
+from flask_output_quality.storage.selection import Filters
+
 from .routing import Router
 from .rules import RECOVERED, RECOVERY_MARGIN, RELAPSED, THRESHOLD_BREACHED, digest
 from .story import replies_query

@@ -4,16 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from .._util.times import DAY, HOUR, ceil_to, floor_to, to_hour
-from ..reports.aggregates import Reports
-from ..reports.summary import TAG_PREFIX
-from ..settings.live import LiveSettings
-from ..storage import fine_totals
-from ..storage.database import Database
-from ..storage.incident_store import Group
-from ..storage.schema.rollups import NAMES
-from ..storage.selection import Filters, Window
-from ..storage.tallies import TallyQuery, widen_over_pruned_day
+from flask_output_quality._util.times import DAY, HOUR, ceil_to, floor_to, to_hour
+from flask_output_quality.reports.aggregates import Reports
+from flask_output_quality.reports.summary import TAG_PREFIX
+from flask_output_quality.settings.live import LiveSettings
+from flask_output_quality.storage import fine_totals
+from flask_output_quality.storage.database import Database
+from flask_output_quality.storage.incident_store import Group
+from flask_output_quality.storage.schema.rollups import NAMES
+from flask_output_quality.storage.selection import Filters, Window
+from flask_output_quality.storage.tallies import TallyQuery, widen_over_pruned_day
+
 from .cube import Cube, Totals
 from .rules import BASELINE_DAYS, Rule, filters_of
 

@@ -9,11 +9,12 @@ import requests
 from standardwebhooks import Webhook
 from werkzeug.http import parse_date
 
-from .._util.times import DAY, to_text
-from ..audit.entry import canonical_json
-from ..settings.receivers import Receiver
-from ..storage.alert_store import Alert, Event
-from ..storage.outbox_store import Attempt, Pause
+from flask_output_quality._util.times import DAY, to_text
+from flask_output_quality.audit.entry import canonical_json
+from flask_output_quality.settings.receivers import Receiver
+from flask_output_quality.storage.alert_store import Alert, Event
+from flask_output_quality.storage.outbox_store import Attempt, Pause
+
 from .rules import RECOVERED, TEST
 from .wording import sentence, time_sentence
 

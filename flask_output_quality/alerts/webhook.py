@@ -7,16 +7,17 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from http import HTTPStatus
 
-from .._util.background import Lazy
-from .._util.shield import Shield
-from .._util.times import DAY, to_text, utc_now
-from ..errors import DatabaseUnavailable
-from ..settings.receivers import Receiver
-from ..storage import incident_store, outbox_store
-from ..storage.alert_store import Alert, Delivery
-from ..storage.database import Database
-from ..storage.incident_store import Group
-from ..storage.outbox_store import Attempt, Pause
+from flask_output_quality._util.background import Lazy
+from flask_output_quality._util.shield import Shield
+from flask_output_quality._util.times import DAY, to_text, utc_now
+from flask_output_quality.errors import DatabaseUnavailable
+from flask_output_quality.settings.receivers import Receiver
+from flask_output_quality.storage import incident_store, outbox_store
+from flask_output_quality.storage.alert_store import Alert, Delivery
+from flask_output_quality.storage.database import Database
+from flask_output_quality.storage.incident_store import Group
+from flask_output_quality.storage.outbox_store import Attempt, Pause
+
 from . import transports
 from .routing import Route
 from .rules import RECOVERED, TEST, digest, mute_subject

@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from ..storage.alert_store import Event
+from flask_output_quality.storage.alert_store import Event
+
 from . import rules
 
 _GROUPS = {"org": "Organisation", "model": "Model", "provider": "Provider"}

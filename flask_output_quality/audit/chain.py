@@ -4,7 +4,8 @@ import json
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from .._util.plural import counted, entries
+from flask_output_quality._util.plural import counted, entries
+
 from .checkpoint import Checkpoint
 from .entry import ENTRIES_LOST, PRUNED, ROLLED_BACK, Draft, Entry, canonical_json
 from .keys import ADD_THE_KEY, KeyRing

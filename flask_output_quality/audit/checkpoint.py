@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from .._util.times import to_text, utc_now
-from ..errors import OutputQualityError
+from flask_output_quality._util.times import to_text, utc_now
+from flask_output_quality.errors import OutputQualityError
+
 from .entry import canonical_json
 from .keys import KeyRing
 

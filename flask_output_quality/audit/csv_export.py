@@ -6,8 +6,9 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from .._util.spreadsheet import json_cell, text_cell
-from ..scoring.dimensions import DIMENSIONS
+from flask_output_quality._util.spreadsheet import json_cell, text_cell
+from flask_output_quality.scoring.dimensions import DIMENSIONS
+
 from .entry import Entry
 from .export import read_metadata
 

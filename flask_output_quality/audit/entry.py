@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ulid import ULID
 
-from .._util.times import to_text, utc_now
+from flask_output_quality._util.times import to_text, utc_now
 
 RESPONSE = "llm.response"
 FAILED = "llm.failed"

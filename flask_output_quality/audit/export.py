@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from ..errors import OutputQualityError
-from ..scoring.dimensions import DIMENSIONS
+from flask_output_quality.errors import OutputQualityError
+from flask_output_quality.scoring.dimensions import DIMENSIONS
+
 from .chain import ChainChecker, Verification
 from .checkpoint import Checkpoint
 from .entry import Entry, canonical_json

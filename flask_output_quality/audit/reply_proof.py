@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from ..errors import OutputQualityError
-from ..formats.reasoning import without_reasoning
+from flask_output_quality.errors import OutputQualityError
+from flask_output_quality.formats.reasoning import without_reasoning
+
 from .chain import is_authentic
 from .entry import Entry
 from .export import read_metadata

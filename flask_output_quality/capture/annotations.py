@@ -4,10 +4,11 @@ import logging
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from .._util.context_text import context_text
-from ..formats import FormatRegistry, RawCall, described
-from ..pipeline.by_hand import whole_number
-from ..pipeline.tags import add_tags
+from flask_output_quality._util.context_text import context_text
+from flask_output_quality.formats import FormatRegistry, RawCall, described
+from flask_output_quality.pipeline.by_hand import whole_number
+from flask_output_quality.pipeline.tags import add_tags
+
 from .watch import Watch, current_watch
 
 # Each fault is logged once a minute. Made-up keys share these topics, so memory stays bounded.

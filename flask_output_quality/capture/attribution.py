@@ -8,9 +8,9 @@ from flask import Flask, Request, g
 from flask_jwt_extended import get_jwt
 from flask_jwt_extended.exceptions import JWTExtendedException
 
-from .._util.shield import Shield
-from ..integration import tokens
-from ..integration.hooks import Hooks
+from flask_output_quality._util.shield import Shield
+from flask_output_quality.integration import tokens
+from flask_output_quality.integration.hooks import Hooks
 
 
 class Attribution:

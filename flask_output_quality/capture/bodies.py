@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from ..formats import FILTER_STATUSES, GLANCE_BYTES, FormatRegistry, RawCall
+from flask_output_quality.formats import FILTER_STATUSES, GLANCE_BYTES, FormatRegistry, RawCall
+
 from .copy import Copy
 from .watch import Watch
 

@@ -10,7 +10,7 @@ import sys
 import threading
 import time
 
-from .._util.deadline import BudgetExceeded, Deadline
+from flask_output_quality._util.deadline import BudgetExceeded, Deadline
 
 #: How long a call computes before it looks for a call with a better claim.
 _TIME_SLICE = 0.005

@@ -4,7 +4,7 @@ import io
 from collections.abc import Callable
 from typing import Any
 
-from ..formats import GLANCE_BYTES
+from flask_output_quality.formats import GLANCE_BYTES
 
 
 class Copy:

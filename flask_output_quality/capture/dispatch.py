@@ -4,12 +4,13 @@ import logging
 import random
 from functools import partial
 
-from .._util.background import Lazy
-from ..formats import Limits
-from ..integration.health.scoring import GUARD_HURRIED, GUARD_LATE, UNRECOGNISED
-from ..integration.runtime import Runtime
-from ..pipeline.entries import NewEntry
-from ..pipeline.judge import Judgement
+from flask_output_quality._util.background import Lazy
+from flask_output_quality.formats import Limits
+from flask_output_quality.integration.health.scoring import GUARD_HURRIED, GUARD_LATE, UNRECOGNISED
+from flask_output_quality.integration.runtime import Runtime
+from flask_output_quality.pipeline.entries import NewEntry
+from flask_output_quality.pipeline.judge import Judgement
+
 from .budget import Budget, Scheduler
 from .job import CapturedCall
 

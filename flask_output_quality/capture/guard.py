@@ -6,8 +6,9 @@ import copy
 from flask import Flask, Response
 from werkzeug.exceptions import BadRequestKeyError, HTTPException
 
-from ..integration.hooks import Guard
-from ..pipeline.entries import NewEntry
+from flask_output_quality.integration.hooks import Guard
+from flask_output_quality.pipeline.entries import NewEntry
+
 from .job import AskGuard
 
 # These describe the original's body, and would be wrong on another.

@@ -8,13 +8,14 @@ from functools import partial
 from flask import Flask, Request, Response, request, request_started
 from werkzeug.wsgi import get_content_length
 
-from .._util.shield import Shield
-from .._util.times import utc_now
-from ..audit.entry import new_event_id
-from ..formats import FILTER_STATUSES, RawCall, described
-from ..integration.runtime import Runtime
-from ..pipeline.origin import Origin
-from ..scoring import Scores
+from flask_output_quality._util.shield import Shield
+from flask_output_quality._util.times import utc_now
+from flask_output_quality.audit.entry import new_event_id
+from flask_output_quality.formats import FILTER_STATUSES, RawCall, described
+from flask_output_quality.integration.runtime import Runtime
+from flask_output_quality.pipeline.origin import Origin
+from flask_output_quality.scoring import Scores
+
 from . import guard
 from .annotations import is_a_reply
 from .attribution import Attribution, request_id

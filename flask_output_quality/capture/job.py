@@ -8,12 +8,13 @@ from typing import Literal
 
 from flask import Response
 
-from .._util.deadline import BudgetExceeded
-from ..formats import Exchange, FormatRegistry, Limits, RawCall
-from ..pipeline.entries import NewEntry
-from ..pipeline.judge import Judgement
-from ..pipeline.origin import Origin
-from ..pipeline.path import Pipeline
+from flask_output_quality._util.deadline import BudgetExceeded
+from flask_output_quality.formats import Exchange, FormatRegistry, Limits, RawCall
+from flask_output_quality.pipeline.entries import NewEntry
+from flask_output_quality.pipeline.judge import Judgement
+from flask_output_quality.pipeline.origin import Origin
+from flask_output_quality.pipeline.path import Pipeline
+
 from .budget import Budget
 
 #: Gives the response that is to take the reply's place, if any.

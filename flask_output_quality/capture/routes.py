@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from flask import Flask, Request
 
-from ..integration.hooks import EXEMPT_MARK, Hooks
-from ..integration.runtime import EXTENSION_NAME
-from ..settings.table import Options
+from flask_output_quality.integration.hooks import EXEMPT_MARK, Hooks
+from flask_output_quality.integration.runtime import EXTENSION_NAME
+from flask_output_quality.settings.table import Options
 
 
 class RouteFilter:

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from ..formats import SCREENED_BYTES
+from flask_output_quality.formats import SCREENED_BYTES
+
 from .copy import Copy
 
 _STEP = 64 * 1024

@@ -6,10 +6,11 @@ from functools import cached_property
 
 from flask import has_request_context, request
 
-from .._util.shield import Shield
-from .._util.times import utc_now
-from ..formats import FormatRegistry, RawCall, described
-from ..pipeline.origin import Origin
+from flask_output_quality._util.shield import Shield
+from flask_output_quality._util.times import utc_now
+from flask_output_quality.formats import FormatRegistry, RawCall, described
+from flask_output_quality.pipeline.origin import Origin
+
 from .tee_input import TeeInput
 
 #: In the WSGI environment of every request.

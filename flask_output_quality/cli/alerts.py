@@ -2,12 +2,13 @@
 
 import click
 
-from .._util.times import utc_now
-from ..alerts.story import Choice, in_order, tell
-from ..alerts.wording import sentence
-from ..reports.windows import PERIODS
-from ..storage import incident_store
-from ..storage.selection import Filters
+from flask_output_quality._util.times import utc_now
+from flask_output_quality.alerts.story import Choice, in_order, tell
+from flask_output_quality.alerts.wording import sentence
+from flask_output_quality.reports.windows import PERIODS
+from flask_output_quality.storage import incident_store
+from flask_output_quality.storage.selection import Filters
+
 from .group import caught_up, commands
 
 

@@ -6,15 +6,16 @@ from typing import IO
 
 import click
 
-from .._util.plural import entries
-from ..audit.checkpoint import MAX_CHECKPOINT_BYTES, Checkpoint
-from ..audit.entry import clean_name
-from ..audit.export import verify_export
-from ..audit.reply_proof import how_it_matches
-from ..integration.runtime import current_runtime
-from ..storage import checkpoints, verification
-from ..storage.events import find_event
-from ..storage.selection import Filters
+from flask_output_quality._util.plural import entries
+from flask_output_quality.audit.checkpoint import MAX_CHECKPOINT_BYTES, Checkpoint
+from flask_output_quality.audit.entry import clean_name
+from flask_output_quality.audit.export import verify_export
+from flask_output_quality.audit.reply_proof import how_it_matches
+from flask_output_quality.integration.runtime import current_runtime
+from flask_output_quality.storage import checkpoints, verification
+from flask_output_quality.storage.events import find_event
+from flask_output_quality.storage.selection import Filters
+
 from .group import caught_up, commands
 
 

@@ -5,10 +5,11 @@ from datetime import timedelta
 
 import click
 
-from ..errors import OutputQualityError
-from ..integration.health import access, health_report
-from ..integration.runtime import current_runtime
-from ..integration.token_making import make_token
+from flask_output_quality.errors import OutputQualityError
+from flask_output_quality.integration.health import access, health_report
+from flask_output_quality.integration.runtime import current_runtime
+from flask_output_quality.integration.token_making import make_token
+
 from .group import commands
 
 _COLOURS = {"ok": "green", "off": None, "warning": "yellow", "failing": "red"}

@@ -7,9 +7,9 @@ from typing import Any
 import click
 from flask.cli import AppGroup
 
-from ..audit.entry import clean_name
-from ..errors import OutputQualityError
-from ..integration.runtime import Runtime, current_runtime
+from flask_output_quality.audit.entry import clean_name
+from flask_output_quality.errors import OutputQualityError
+from flask_output_quality.integration.runtime import Runtime, current_runtime
 
 
 class _Commands(AppGroup):

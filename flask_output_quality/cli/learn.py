@@ -2,9 +2,10 @@
 
 import click
 
-from .._util.plural import counted
-from ..integration import learning
-from ..settings.live import EVERYONE
+from flask_output_quality._util.plural import counted
+from flask_output_quality.integration import learning
+from flask_output_quality.settings.live import EVERYONE
+
 from .group import actor, caught_up, commands, organisation
 
 

@@ -4,8 +4,9 @@ import json
 
 import click
 
-from ..settings.live import EVERYONE
-from ..settings.table import TUNABLES
+from flask_output_quality.settings.live import EVERYONE
+from flask_output_quality.settings.table import TUNABLES
+
 from .group import actor, caught_up, commands, organisation
 
 

@@ -2,15 +2,16 @@
 
 import click
 
-from .._util.plural import counted, entries
-from ..alerts.wording import quoted
-from ..audit.entry import clean_name
-from ..integration import erasing
-from ..integration.runtime import current_runtime
-from ..storage import retention
-from ..storage.erasure import Erasure
-from ..storage.events import find_event
-from ..storage.selection import Filters
+from flask_output_quality._util.plural import counted, entries
+from flask_output_quality.alerts.wording import quoted
+from flask_output_quality.audit.entry import clean_name
+from flask_output_quality.integration import erasing
+from flask_output_quality.integration.runtime import current_runtime
+from flask_output_quality.storage import retention
+from flask_output_quality.storage.erasure import Erasure
+from flask_output_quality.storage.events import find_event
+from flask_output_quality.storage.selection import Filters
+
 from .group import actor, caught_up, commands, organisation
 
 

@@ -9,7 +9,7 @@ from typing import Protocol
 
 import brotli
 
-from .._util.deadline import Deadline
+from flask_output_quality._util.deadline import Deadline
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
-from .._util.deadline import NO_DEADLINE, Deadline
+from flask_output_quality._util.deadline import NO_DEADLINE, Deadline
+
 from .exchange import Conversation, Demands, Role, Turn
 from .identifiers import NO_IDENTIFIERS
 from .reasoning import without_reasoning

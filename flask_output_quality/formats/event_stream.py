@@ -4,7 +4,8 @@ import struct
 import zlib
 from collections.abc import Iterator
 
-from .._util.deadline import Deadline
+from flask_output_quality._util.deadline import Deadline
+
 from .json_text import parse
 from .values import JsonObject, dig, from_base64
 

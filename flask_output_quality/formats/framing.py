@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from .._util.deadline import Deadline
+from flask_output_quality._util.deadline import Deadline
+
 from . import event_stream
 from .exchange import TooLarge
 from .json_text import DECODER, checked_text

@@ -5,7 +5,8 @@ from contextlib import suppress
 
 import jiter
 
-from .._util.deadline import NO_DEADLINE
+from flask_output_quality._util.deadline import NO_DEADLINE
+
 from .compression import as_utf8, decompress
 from .exchange import Limits, TooLarge
 from .json_text import parse

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from types import MappingProxyType
 
-from .._util.globs import first_match
+from flask_output_quality._util.globs import first_match
 
 _LONGEST_NAME = 256
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Literal
 
-from .._util.deadline import Deadline
+from flask_output_quality._util.deadline import Deadline
+
 from . import framing
 from .apis import BUILT_IN
 from .closing_fields import add_closing_fields

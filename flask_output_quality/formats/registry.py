@@ -6,7 +6,8 @@ from dataclasses import replace
 from functools import lru_cache
 from http import HTTPStatus
 
-from .._util.deadline import NO_DEADLINE, Deadline
+from flask_output_quality._util.deadline import NO_DEADLINE, Deadline
+
 from .apis import BUILT_IN
 from .described import BareMessage
 from .errors import FILTER_STATUSES

@@ -1,6 +1,7 @@
 """What a wire format fills in from a reply. Every method takes JSON values of any type."""
 
-from .._util.deadline import NO_DEADLINE, Deadline
+from flask_output_quality._util.deadline import NO_DEADLINE, Deadline
+
 from .choice import Choice, PendingCall
 from .conversation_builder import ConversationBuilder
 from .endings import meaning_of

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from .._util.deadline import NO_DEADLINE
+from flask_output_quality._util.deadline import NO_DEADLINE
+
 from .apis import BUILT_IN
 from .compression import as_utf8, decompress
 from .wire_format import WireFormat

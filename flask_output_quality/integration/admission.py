@@ -12,8 +12,8 @@ from contextlib import contextmanager
 from enum import Enum, auto
 from typing import Any
 
-from .._util.background import Lazy
-from ..storage.watchdog import DatabaseBusy
+from flask_output_quality._util.background import Lazy
+from flask_output_quality.storage.watchdog import DatabaseBusy
 
 #: How long a read waits for this host's earlier entries, where it may wait.
 CATCH_UP_SECONDS = 5.0

@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING
 
 from flask import Flask
 
-from .. import signals
-from .._util.shield import Shield
-from ..alerts.monitor import Monitor
-from ..alerts.routing import Route
-from ..alerts.rules import THRESHOLD_BREACHED
-from ..audit.keys import KeyRing
-from ..settings.live import LiveSettings
-from ..settings.table import Options
-from ..storage.alert_store import Alert, Delivery
-from ..storage.database import Database
-from ..workers.outbox import OutboxThread
-from ..workers.scheduler import ScheduledJob
+from flask_output_quality import signals
+from flask_output_quality._util.shield import Shield
+from flask_output_quality.alerts.monitor import Monitor
+from flask_output_quality.alerts.routing import Route
+from flask_output_quality.alerts.rules import THRESHOLD_BREACHED
+from flask_output_quality.audit.keys import KeyRing
+from flask_output_quality.settings.live import LiveSettings
+from flask_output_quality.settings.table import Options
+from flask_output_quality.storage.alert_store import Alert, Delivery
+from flask_output_quality.storage.database import Database
+from flask_output_quality.workers.outbox import OutboxThread
+from flask_output_quality.workers.scheduler import ScheduledJob
 
 if TYPE_CHECKING:
-    from ..alerts.webhook import Outbox
+    from flask_output_quality.alerts.webhook import Outbox
 
 
 class Alerting:
@@ -91,6 +91,6 @@ class Alerting:
 def _outbox(database: Database, routes: list[Route], shield: Shield) -> "Outbox | None":
     if not any(route.receiver for route in routes):
         return None
-    from ..alerts.webhook import Outbox
+    from flask_output_quality.alerts.webhook import Outbox
 
     return Outbox(database, routes, shield)

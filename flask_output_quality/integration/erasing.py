@@ -1,7 +1,8 @@
 """Erases kept text wherever it is."""
 
-from ..storage import retention
-from ..storage.erasure import Erasure
+from flask_output_quality.storage import retention
+from flask_output_quality.storage.erasure import Erasure
+
 from .runtime import Runtime
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from flask import Blueprint
 
-from ..formats import WireFormat
-from ..pipeline.redaction import Redactor
-from ..scoring.checks import Check
-from ..scoring.result import DimensionScorer, Sample, Scores
+from flask_output_quality.formats import WireFormat
+from flask_output_quality.pipeline.redaction import Redactor
+from flask_output_quality.scoring.checks import Check
+from flask_output_quality.scoring.result import DimensionScorer, Sample, Scores
 
 #: Given a reply's scores and entry, returns None or anything that a view may return.
 Guard = Callable[[Scores, dict[str, Any]], Any]

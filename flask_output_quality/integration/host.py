@@ -4,13 +4,13 @@ from pathlib import Path
 
 from flask import Flask
 
-from .._util.shield import log
-from ..audit.keys import KeyRing
-from ..errors import SettingError
-from ..settings.table import Options
-from ..storage import urls
-from ..storage.database import Database
-from ..storage.state_folder import StateFolder
+from flask_output_quality._util.shield import log
+from flask_output_quality.audit.keys import KeyRing
+from flask_output_quality.errors import SettingError
+from flask_output_quality.settings.table import Options
+from flask_output_quality.storage import urls
+from flask_output_quality.storage.database import Database
+from flask_output_quality.storage.state_folder import StateFolder
 
 
 def configured_url(app: Flask, options: Options) -> urls.URL | None:

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from ..errors import OutputQualityError
-from ..pipeline.kept_text import read_kept_text, sample_in
-from ..scoring.accepted_text import AcceptedText
-from ..settings.live import EVERYONE
-from ..storage import correction_store, label_store
+from flask_output_quality.errors import OutputQualityError
+from flask_output_quality.pipeline.kept_text import read_kept_text, sample_in
+from flask_output_quality.scoring.accepted_text import AcceptedText
+from flask_output_quality.settings.live import EVERYONE
+from flask_output_quality.storage import correction_store, label_store
+
 from .runtime import Runtime
 
 if TYPE_CHECKING:
-    from ..scoring.calibrated.correction_fit import Example
+    from flask_output_quality.scoring.calibrated.correction_fit import Example
 
 #: The latest so many replies are read, those with a label first.
 MOST_REPLIES = 1000
@@ -19,7 +20,7 @@ _PROFILE = "calibrated"
 
 
 def learn(runtime: Runtime, org_id: str, actor: str) -> dict[str, Any]:
-    from ..scoring.calibrated.correction_fit import trial
+    from flask_output_quality.scoring.calibrated.correction_fit import trial
 
     if runtime.settings.current.profile != _PROFILE or "hallucination" in runtime.hooks.scorers:
         raise OutputQualityError("only the calibrated profile's own hallucination score can learn")
@@ -52,8 +53,8 @@ def undo(runtime: Runtime, org_id: str, actor: str) -> bool:
 
 
 def _examples(runtime: Runtime, org_id: str) -> Iterator[tuple[str, "Example"]]:
-    from ..scoring.calibrated.correction_fit import Example
-    from ..scoring.calibrated.profile import shipped_doubts
+    from flask_output_quality.scoring.calibrated.correction_fit import Example
+    from flask_output_quality.scoring.calibrated.profile import shipped_doubts
 
     settings, cache = runtime.settings, runtime.scorers.get(_PROFILE).cache
     whose = None if org_id == EVERYONE else org_id

@@ -8,21 +8,22 @@ from pathlib import Path
 
 from flask import Flask, current_app
 
-from .._util.background import Lazy
-from .._util.shield import Shield
-from ..errors import FlushTimeout, OutputQualityError
-from ..formats import FormatRegistry
-from ..pipeline.entries import EntryMaker
-from ..pipeline.judge import Judge
-from ..pipeline.path import Pipeline
-from ..pipeline.recorder import Recorder
-from ..pipeline.scorers import Scorers
-from ..settings.live import LiveSettings
-from ..settings.table import read_options
-from ..storage.database import Database
-from ..storage.state_folder import StateFolder
-from ..storage.watchdog import DatabaseBusy
-from ..workers.pool import ScoringPool
+from flask_output_quality._util.background import Lazy
+from flask_output_quality._util.shield import Shield
+from flask_output_quality.errors import FlushTimeout, OutputQualityError
+from flask_output_quality.formats import FormatRegistry
+from flask_output_quality.pipeline.entries import EntryMaker
+from flask_output_quality.pipeline.judge import Judge
+from flask_output_quality.pipeline.path import Pipeline
+from flask_output_quality.pipeline.recorder import Recorder
+from flask_output_quality.pipeline.scorers import Scorers
+from flask_output_quality.settings.live import LiveSettings
+from flask_output_quality.settings.table import read_options
+from flask_output_quality.storage.database import Database
+from flask_output_quality.storage.state_folder import StateFolder
+from flask_output_quality.storage.watchdog import DatabaseBusy
+from flask_output_quality.workers.pool import ScoringPool
+
 from . import host
 from .admission import Admission, Threads
 from .hooks import Hooks

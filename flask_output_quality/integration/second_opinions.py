@@ -11,23 +11,24 @@ from typing import NamedTuple
 
 from flask import Flask
 
-from .._util.background import Lazy, Ticker
-from .._util.deadline import NO_DEADLINE
-from .._util.shield import Shield
-from .._util.times import DAY, floor_to, utc_now
-from ..audit.entry import SECOND_OPINION, Draft
-from ..errors import DatabaseUnavailable
-from ..labels.judge_client import JudgeClient, NoVerdict
-from ..labels.pacing import Pacing
-from ..pipeline.entries import NewEntry
-from ..pipeline.redaction import Redacted
-from ..scoring.accepted_text import AcceptedText
-from ..scoring.dimensions import DIMENSIONS
-from ..scoring.result import Sample
-from ..settings.live import LiveSettings
-from ..settings.table import Options
-from ..storage import opinion_store
-from ..storage.log import Pending
+from flask_output_quality._util.background import Lazy, Ticker
+from flask_output_quality._util.deadline import NO_DEADLINE
+from flask_output_quality._util.shield import Shield
+from flask_output_quality._util.times import DAY, floor_to, utc_now
+from flask_output_quality.audit.entry import SECOND_OPINION, Draft
+from flask_output_quality.errors import DatabaseUnavailable
+from flask_output_quality.labels.judge_client import JudgeClient, NoVerdict
+from flask_output_quality.labels.pacing import Pacing
+from flask_output_quality.pipeline.entries import NewEntry
+from flask_output_quality.pipeline.redaction import Redacted
+from flask_output_quality.scoring.accepted_text import AcceptedText
+from flask_output_quality.scoring.dimensions import DIMENSIONS
+from flask_output_quality.scoring.result import Sample
+from flask_output_quality.settings.live import LiveSettings
+from flask_output_quality.settings.table import Options
+from flask_output_quality.storage import opinion_store
+from flask_output_quality.storage.log import Pending
+
 from .hooks import Hooks
 from .services import Services
 

@@ -5,10 +5,10 @@ import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from .._util.background import Lazy
+from flask_output_quality._util.background import Lazy
 
 if TYPE_CHECKING:
-    from ..scoring.nli_client import NliClient
+    from flask_output_quality.scoring.nli_client import NliClient
 
 STILL_WAITING = "the NLI service has not answered yet"
 

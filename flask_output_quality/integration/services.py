@@ -8,25 +8,26 @@ from contextlib import suppress
 
 from flask import Flask
 
-from .._util.background import Lazy
-from .._util.shield import Shield
-from ..audit.keys import KeyRing
-from ..errors import FlushTimeout
-from ..settings.live import LiveSettings
-from ..settings.table import Options
-from ..storage import retention
-from ..storage.database import Database
-from ..storage.log import Pending
-from ..storage.receipts import Receipts
-from ..storage.spool import Spool
-from ..storage.state_folder import StateFolder
-from ..storage.watchdog import STALLED_AFTER
-from ..workers.reporter import Reporter, ScoringBacklog
-from ..workers.rollbacks import RollbackWatch
-from ..workers.scheduler import ScheduledJob, Scheduler
-from ..workers.settings_reader import SettingsReader
-from ..workers.writer import Writer
-from ..workers.writer_thread import WriterThread
+from flask_output_quality._util.background import Lazy
+from flask_output_quality._util.shield import Shield
+from flask_output_quality.audit.keys import KeyRing
+from flask_output_quality.errors import FlushTimeout
+from flask_output_quality.settings.live import LiveSettings
+from flask_output_quality.settings.table import Options
+from flask_output_quality.storage import retention
+from flask_output_quality.storage.database import Database
+from flask_output_quality.storage.log import Pending
+from flask_output_quality.storage.receipts import Receipts
+from flask_output_quality.storage.spool import Spool
+from flask_output_quality.storage.state_folder import StateFolder
+from flask_output_quality.storage.watchdog import STALLED_AFTER
+from flask_output_quality.workers.reporter import Reporter, ScoringBacklog
+from flask_output_quality.workers.rollbacks import RollbackWatch
+from flask_output_quality.workers.scheduler import ScheduledJob, Scheduler
+from flask_output_quality.workers.settings_reader import SettingsReader
+from flask_output_quality.workers.writer import Writer
+from flask_output_quality.workers.writer_thread import WriterThread
+
 from . import short_lived
 from .alerting import Alerting
 from .settings_editor import SettingsEditor

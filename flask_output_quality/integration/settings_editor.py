@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterable
 
-from ..audit.keys import KeyRing
-from ..errors import SettingError
-from ..scoring.checks.names import BUILT_IN_CHECKS
-from ..settings.live import EVERYONE, check_key
-from ..settings.table import TUNABLES
-from ..storage import settings_store
-from ..storage.database import Database
+from flask_output_quality.audit.keys import KeyRing
+from flask_output_quality.errors import SettingError
+from flask_output_quality.scoring.checks.names import BUILT_IN_CHECKS
+from flask_output_quality.settings.live import EVERYONE, check_key
+from flask_output_quality.settings.table import TUNABLES
+from flask_output_quality.storage import settings_store
+from flask_output_quality.storage.database import Database
 
 
 def unknown_check(names: Iterable[str], own_checks: Collection[str]) -> str | None:

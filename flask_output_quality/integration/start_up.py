@@ -4,9 +4,10 @@ import sys
 
 from flask import Flask
 
-from .._util.shield import log
-from ..settings.live import LiveSettings, Stored
-from ..settings.table import Options
+from flask_output_quality._util.shield import log
+from flask_output_quality.settings.live import LiveSettings, Stored
+from flask_output_quality.settings.table import Options
+
 from .weak_keys import MAKE_A_SECRET, weak_keys
 
 

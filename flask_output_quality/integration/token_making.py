@@ -17,8 +17,9 @@ from flask_jwt_extended.exceptions import (
     UserLookupError,
 )
 
-from .._util.times import utc_now
-from ..errors import OutputQualityError
+from flask_output_quality._util.times import utc_now
+from flask_output_quality.errors import OutputQualityError
+
 from .tokens import MANAGER, app_with_manager, verified_claims
 
 _REFUSALS = {

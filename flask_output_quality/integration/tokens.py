@@ -12,8 +12,9 @@ from flask_jwt_extended.config import config as jwt_config
 from flask_jwt_extended.default_callbacks import default_decode_key_callback
 from jwt import InvalidSignatureError
 
-from ..audit.entry import clean_name
-from ..errors import OutputQualityError
+from flask_output_quality.audit.entry import clean_name
+from flask_output_quality.errors import OutputQualityError
+
 from .host import earlier_secrets
 
 #: The role that many apps give to each tenant's own admins.

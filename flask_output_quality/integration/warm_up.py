@@ -10,10 +10,10 @@ from importlib import import_module
 import click
 from flask.cli import ScriptInfo
 
-from ..pipeline.scorers import Scorers
-from ..scoring import OutputScorer
-from ..settings.table import Options
-from ..storage import autogenerate
+from flask_output_quality.pipeline.scorers import Scorers
+from flask_output_quality.scoring import OutputScorer
+from flask_output_quality.settings.table import Options
+from flask_output_quality.storage import autogenerate
 
 
 def warm_up(options: Options, scorers: Scorers, profile: str) -> None:

@@ -4,7 +4,8 @@ import re
 
 from flask import Flask
 
-from ..settings.table import Options
+from flask_output_quality.settings.table import Options
+
 from .host import earlier_secrets
 from .tokens import MANAGER
 

@@ -9,7 +9,8 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..reports.proportions import Proportion
+from flask_output_quality.reports.proportions import Proportion
+
 from .strata import BANDS, Split, band_of
 
 #: Fewer labels than this give no estimate.

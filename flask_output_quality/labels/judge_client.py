@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable, Collection
 from typing import Any
 
-from ..scoring.dimensions import NEED_CONTEXT
-from ..scoring.result import Sample
+from flask_output_quality.scoring.dimensions import NEED_CONTEXT
+from flask_output_quality.scoring.result import Sample
 
 TIMEOUT = 60.0
 #: Characters sent of each text. Of a longer prompt, nothing is sent or asked.
@@ -76,8 +76,8 @@ class JudgeClient:
         # Imported here, so that a host with no judge never loads `requests`.
         from requests.adapters import HTTPAdapter
 
-        from ..scoring.nli_protocol import BadAnswer
-        from ..scoring.nli_transport import Transport, Unreachable
+        from flask_output_quality.scoring.nli_protocol import BadAnswer
+        from flask_output_quality.scoring.nli_transport import Transport, Unreachable
 
         adapter = HTTPAdapter()
         try:

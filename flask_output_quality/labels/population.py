@@ -1,10 +1,11 @@
 """The replies that reviewers can be asked about, and for which their labels then stand."""
 
-from ..reports.aggregates import Reports
-from ..reports.summary import Summary, share
-from ..settings.table import Options
-from ..storage.label_store import Condition, Reply, has_text, is_in_sample
-from ..storage.values import BIN_VALUES
+from flask_output_quality.reports.aggregates import Reports
+from flask_output_quality.reports.summary import Summary, share
+from flask_output_quality.settings.table import Options
+from flask_output_quality.storage.label_store import Condition, Reply, has_text, is_in_sample
+from flask_output_quality.storage.values import BIN_VALUES
+
 from . import strata
 from .strata import BANDS, EDGES
 

@@ -4,13 +4,14 @@ import random
 from collections import Counter, defaultdict
 from typing import Any
 
-from .._util.times import to_text
-from ..reports.aggregates import Reports
-from ..reports.calls import rounded
-from ..settings.table import Options
-from ..storage import label_store
-from ..storage.label_store import Draw, Reply, standing
-from ..storage.selection import Filters
+from flask_output_quality._util.times import to_text
+from flask_output_quality.reports.aggregates import Reports
+from flask_output_quality.reports.calls import rounded
+from flask_output_quality.settings.table import Options
+from flask_output_quality.storage import label_store
+from flask_output_quality.storage.label_store import Draw, Reply, standing
+from flask_output_quality.storage.selection import Filters
+
 from . import strata
 from .estimator import Labelled, StratifiedSample, by_band, labels_needed, split_of
 from .population import Population

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from flask import Flask, Response, jsonify, request
 from werkzeug.exceptions import BadRequest, HTTPException, NotFound, RequestEntityTooLarge
 
-from ..scoring.nli_protocol import NLI, Chances, Task, Texts
+from flask_output_quality.scoring.nli_protocol import NLI, Chances, Task, Texts
 
 if TYPE_CHECKING:
     from .engine import NliEngine

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import LRUCache
 
-from ..scoring.nli_protocol import Chances, Entailment, Pair
+from flask_output_quality.scoring.nli_protocol import Chances, Entailment, Pair
+
 from . import DEFAULT_MODEL, UnusableModel
 from .heads import CLAIM_LAYER, chance, claim_head_for
 from .network import Floats, Network

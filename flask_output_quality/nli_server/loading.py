@@ -2,7 +2,13 @@
 
 from pathlib import Path
 
-from ..scoring.nli_protocol import CLAIMS, MULTILINGUAL_CLAIMS, RELEVANCE, TOXICITY
+from flask_output_quality.scoring.nli_protocol import (
+    CLAIMS,
+    MULTILINGUAL_CLAIMS,
+    RELEVANCE,
+    TOXICITY,
+)
+
 from . import MULTILINGUAL_MODEL, SENTENCE_MODEL
 from .app import Offer
 from .engine import NliEngine

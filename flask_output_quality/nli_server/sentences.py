@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..scoring.nli_protocol import Chances
+from flask_output_quality.scoring.nli_protocol import Chances
+
 from .heads import Head, chance, read_weights
 from .network import Floats, Network
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import tokenizers
 
-from ..scoring.nli_protocol import MAX_TEXT_CHARS
+from flask_output_quality.scoring.nli_protocol import MAX_TEXT_CHARS
 
 
 class Tokens(NamedTuple):

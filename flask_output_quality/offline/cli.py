@@ -16,13 +16,14 @@ from typing import Any, BinaryIO, TextIO
 import click
 from tqdm import tqdm
 
-from .._util.plural import counted
-from ..nli_server.command import export_nli, serve_nli
-from ..scoring import OutputScorer
-from ..scoring.dimensions import DIMENSIONS
-from ..scoring.nli_client import NliClient
-from ..scoring.result import PROFILES
-from ..scoring.scorer import DEFAULT_PROFILE
+from flask_output_quality._util.plural import counted
+from flask_output_quality.nli_server.command import export_nli, serve_nli
+from flask_output_quality.scoring import OutputScorer
+from flask_output_quality.scoring.dimensions import DIMENSIONS
+from flask_output_quality.scoring.nli_client import NliClient
+from flask_output_quality.scoring.result import PROFILES
+from flask_output_quality.scoring.scorer import DEFAULT_PROFILE
+
 from .columns import BadRow, Columns
 from .compared_file import ComparedFile
 from .comparison import comparison, comparison_as_text

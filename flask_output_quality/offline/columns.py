@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..scoring.dimensions import DIMENSIONS
+from flask_output_quality.scoring.dimensions import DIMENSIONS
+
 from .records import column_key
 
 _BAD_LABELS = {"1", "true", "yes", "y", "bad"}

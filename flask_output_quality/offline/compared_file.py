@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from ..scoring import Scores
+from flask_output_quality.scoring import Scores
+
 from .columns import Texts
 
 

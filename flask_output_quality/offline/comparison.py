@@ -4,9 +4,10 @@ from collections.abc import Hashable, Iterator
 from statistics import fmean, median
 from typing import Any, NamedTuple
 
-from ..reports.differences import Difference, Figure, judge
-from ..scoring.checks.names import BUILT_IN_CHECKS
-from ..scoring.dimensions import DIMENSION_TABLE
+from flask_output_quality.reports.differences import Difference, Figure, judge
+from flask_output_quality.scoring.checks.names import BUILT_IN_CHECKS
+from flask_output_quality.scoring.dimensions import DIMENSION_TABLE
+
 from .compared_file import ComparedFile
 
 _MOSTLY_PAIRED = 0.9

@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from ..scoring import Scores
-from ..scoring.dimensions import NEED_CONTEXT
+from flask_output_quality.scoring import Scores
+from flask_output_quality.scoring.dimensions import NEED_CONTEXT
+
 from .metrics import LabelledScores
 
 

@@ -7,8 +7,9 @@ from dataclasses import asdict
 from itertools import chain
 from typing import Any, TextIO
 
-from .._util.spreadsheet import text_cell
-from ..scoring.dimensions import DIMENSIONS
+from flask_output_quality._util.spreadsheet import text_cell
+from flask_output_quality.scoring.dimensions import DIMENSIONS
+
 from .run import Row
 
 _RESULTS = (

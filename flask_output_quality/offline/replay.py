@@ -12,14 +12,15 @@ from typing import Any
 
 from tqdm import tqdm
 
-from .._util.deadline import NO_DEADLINE
-from .._util.plural import counted
-from .._util.times import utc_now
-from ..formats import FormatRegistry, Limits, RawCall
-from ..formats.values import dig, objects, string
-from ..pipeline.judge import sample_of
-from ..pipeline.origin import Origin
-from ..scoring import OutputScorer, Scores
+from flask_output_quality._util.deadline import NO_DEADLINE
+from flask_output_quality._util.plural import counted
+from flask_output_quality._util.times import utc_now
+from flask_output_quality.formats import FormatRegistry, Limits, RawCall
+from flask_output_quality.formats.values import dig, objects, string
+from flask_output_quality.pipeline.judge import sample_of
+from flask_output_quality.pipeline.origin import Origin
+from flask_output_quality.scoring import OutputScorer, Scores
+
 from .columns import BadRow, Texts
 from .compared_file import ComparedFile
 from .comparison import comparison, comparison_as_text

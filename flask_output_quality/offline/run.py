@@ -11,7 +11,8 @@ from typing import Any, BinaryIO
 
 from tqdm import tqdm
 
-from ..scoring import OutputScorer, Scores
+from flask_output_quality.scoring import OutputScorer, Scores
+
 from .columns import BadRow, Columns, Texts
 from .records import ENCODING_HELP, Record, UnreadableFile, read_records
 

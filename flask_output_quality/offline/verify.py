@@ -9,11 +9,11 @@ from typing import IO
 
 import click
 
-from .._util.plural import counted, entries
-from ..audit.checkpoint import MAX_CHECKPOINT_BYTES, Checkpoint
-from ..audit.export import read_export
-from ..audit.public_proof import PublicVerification, verify_publicly
-from ..errors import OutputQualityError
+from flask_output_quality._util.plural import counted, entries
+from flask_output_quality.audit.checkpoint import MAX_CHECKPOINT_BYTES, Checkpoint
+from flask_output_quality.audit.export import read_export
+from flask_output_quality.audit.public_proof import PublicVerification, verify_publicly
+from flask_output_quality.errors import OutputQualityError
 
 
 def _public_keys(

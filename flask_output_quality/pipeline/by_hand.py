@@ -4,12 +4,12 @@ import re
 from datetime import datetime
 from typing import cast
 
-from .._util.times import EPOCH
-from ..audit.entry import FEEDBACK, OUTCOMES, Draft
-from ..formats import Answer, Conversation, Exchange
-from ..formats.exchange import Ending
-from ..formats.usage import Usage
-from ..scoring.dimensions import DIMENSIONS
+from flask_output_quality._util.times import EPOCH
+from flask_output_quality.audit.entry import FEEDBACK, OUTCOMES, Draft
+from flask_output_quality.formats import Answer, Conversation, Exchange
+from flask_output_quality.formats.exchange import Ending
+from flask_output_quality.formats.usage import Usage
+from flask_output_quality.scoring.dimensions import DIMENSIONS
 
 _LARGEST_COUNT = 2**31 - 1
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..formats.chat_form import chat_messages, chat_tool_call
-from ..formats.exchange import ToolCall, Turn
+from flask_output_quality.formats.chat_form import chat_messages, chat_tool_call
+from flask_output_quality.formats.exchange import ToolCall, Turn
 
 
 def case_of(content: dict[str, Any], model: str | None) -> dict[str, Any]:

@@ -6,12 +6,13 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
-from ..audit.entry import clean_name
-from ..audit.keys import KeyRing
-from ..formats import Answer, Exchange
-from ..formats.exchange import Turn
-from ..formats.identifiers import STATEFUL_FORMATS
-from ..storage.turn_ends import LINKS, Links
+from flask_output_quality.audit.entry import clean_name
+from flask_output_quality.audit.keys import KeyRing
+from flask_output_quality.formats import Answer, Exchange
+from flask_output_quality.formats.exchange import Turn
+from flask_output_quality.formats.identifiers import STATEFUL_FORMATS
+from flask_output_quality.storage.turn_ends import LINKS, Links
+
 from .origin import Origin
 
 #: How many of the calls before it may be missing when a call is linked.

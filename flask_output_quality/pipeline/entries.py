@@ -4,17 +4,18 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, NamedTuple
 
-from .._util.shield import Shield
-from .._util.text_sample import is_sampled
-from .._util.times import to_text
-from ..audit.entry import FAILED, RESPONSE, Draft, clean_name, new_event_id
-from ..audit.keys import KeyRing
-from ..formats import FILTER_STATUSES, Answer, Exchange, known_provider
-from ..formats.usage import Usage
-from ..scoring import Evidence, Sample, Scores
-from ..settings.live import LiveSettings
-from ..settings.table import Options
-from ..storage.log import Pending
+from flask_output_quality._util.shield import Shield
+from flask_output_quality._util.text_sample import is_sampled
+from flask_output_quality._util.times import to_text
+from flask_output_quality.audit.entry import FAILED, RESPONSE, Draft, clean_name, new_event_id
+from flask_output_quality.audit.keys import KeyRing
+from flask_output_quality.formats import FILTER_STATUSES, Answer, Exchange, known_provider
+from flask_output_quality.formats.usage import Usage
+from flask_output_quality.scoring import Evidence, Sample, Scores
+from flask_output_quality.settings.live import LiveSettings
+from flask_output_quality.settings.table import Options
+from flask_output_quality.storage.log import Pending
+
 from .conversations import about_the_conversation
 from .judge import Judgement
 from .kept_text import Asked, text_to_keep

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from .._util.deadline import BudgetExceeded, Deadline
-from ..audit.entry import clean_name
-from ..formats import Conversation, Exchange
-from ..formats.exchange import Turn
-from ..formats.reference_text import ToolText
-from ..scoring import Evidence, Sample, Scores
-from ..scoring.result import join_premise
-from ..settings.live import LiveSettings
+from flask_output_quality._util.deadline import BudgetExceeded, Deadline
+from flask_output_quality.audit.entry import clean_name
+from flask_output_quality.formats import Conversation, Exchange
+from flask_output_quality.formats.exchange import Turn
+from flask_output_quality.formats.reference_text import ToolText
+from flask_output_quality.scoring import Evidence, Sample, Scores
+from flask_output_quality.scoring.result import join_premise
+from flask_output_quality.settings.live import LiveSettings
+
 from .origin import Origin
 from .scorers import Scorers
 from .tool_results import cached_tool_text

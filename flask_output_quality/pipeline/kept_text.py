@@ -5,10 +5,11 @@ import secrets
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..audit.entry import canonical_json
-from ..formats.chat_form import chat_demands
-from ..formats.exchange import Demands, Turn
-from ..scoring.result import Evidence, Sample
+from flask_output_quality.audit.entry import canonical_json
+from flask_output_quality.formats.chat_form import chat_demands
+from flask_output_quality.formats.exchange import Demands, Turn
+from flask_output_quality.scoring.result import Evidence, Sample
+
 from .redaction import Redacted, Redactor
 
 #: Characters kept of each of the prompt, the question, the response and the model's other words.

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from .._util.globs import first_match
-from ..formats import known_provider
-from ..settings.table import Options
+from flask_output_quality._util.globs import first_match
+from flask_output_quality.formats import known_provider
+from flask_output_quality.settings.table import Options
 
 _REMEMBERED = 1024
 _MOST_NAMES_THAT_ONLY_FAILED = 100

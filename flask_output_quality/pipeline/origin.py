@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from ..audit.entry import new_event_id
-from ..scoring import Sample, Scores
+from flask_output_quality.audit.entry import new_event_id
+from flask_output_quality.scoring import Sample, Scores
 
 
 @dataclass(slots=True)

@@ -6,10 +6,11 @@ from typing import Any
 
 from flask import Flask
 
-from .. import signals
-from .._util.shield import Shield
-from ..storage.log import Pending
-from ..telemetry.otel import EvaluationEvents
+from flask_output_quality import signals
+from flask_output_quality._util.shield import Shield
+from flask_output_quality.storage.log import Pending
+from flask_output_quality.telemetry.otel import EvaluationEvents
+
 from .entries import NewEntry
 
 

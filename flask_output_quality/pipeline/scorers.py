@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 
-from .._util.shield import Shield
-from ..errors import SettingError
-from ..scoring import OutputScorer
-from ..scoring.checks import Check
-from ..scoring.dimensions import DIMENSIONS
-from ..scoring.result import DimensionScorer
-from ..scoring.scorer import nli_client_for
-from ..scoring.wordlist import WordList
-from ..settings.table import Options
+from flask_output_quality._util.shield import Shield
+from flask_output_quality.errors import SettingError
+from flask_output_quality.scoring import OutputScorer
+from flask_output_quality.scoring.checks import Check
+from flask_output_quality.scoring.dimensions import DIMENSIONS
+from flask_output_quality.scoring.result import DimensionScorer
+from flask_output_quality.scoring.scorer import nli_client_for
+from flask_output_quality.scoring.wordlist import WordList
+from flask_output_quality.settings.table import Options
 
 # What the spec's heuristic formulas give a reply that shares nothing with its prompt.
 _STANDARD_FLOORS = {"groundedness": 0.3, "hallucination": 0.15}

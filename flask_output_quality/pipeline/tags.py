@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from uuid import UUID
 
-from ..audit.entry import clean_name
-from ..settings.kinds import TAG_KEY
+from flask_output_quality.audit.entry import clean_name
+from flask_output_quality.settings.kinds import TAG_KEY
 
 MAX_TAGS = 16
 MAX_VALUE_LENGTH = 128

@@ -3,8 +3,8 @@
 import sys
 from typing import NamedTuple
 
-from ..formats.reference_text import reference_text
-from ..scoring.cache import TextCache
+from flask_output_quality.formats.reference_text import reference_text
+from flask_output_quality.scoring.cache import TextCache
 
 # A shorter result is parsed as quickly as it is looked up.
 _SHORTEST_KEPT = 200

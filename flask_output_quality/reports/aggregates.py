@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from .._util.times import HOUR, floor_to, from_hour, to_hour, to_text, utc_now
-from ..scoring.dimensions import DIMENSIONS
-from ..settings.live import LiveSettings
-from ..storage.database import Database
-from ..storage.selection import OTHER_VALUE, Filters, Thresholds, Window
-from ..storage.tallies import TallyQuery, tally
-from ..storage.values import BIN_VALUES, BINS
+from flask_output_quality._util.times import HOUR, floor_to, from_hour, to_hour, to_text, utc_now
+from flask_output_quality.scoring.dimensions import DIMENSIONS
+from flask_output_quality.settings.live import LiveSettings
+from flask_output_quality.storage.database import Database
+from flask_output_quality.storage.selection import OTHER_VALUE, Filters, Thresholds, Window
+from flask_output_quality.storage.tallies import TallyQuery, tally
+from flask_output_quality.storage.values import BIN_VALUES, BINS
+
 from .calls import call_figures
 from .ranking import ranked_models, ranking_warnings
 from .summary import GROUP_COLUMNS, TAG_PREFIX, Summary

@@ -4,9 +4,10 @@ from bisect import bisect_left
 from itertools import accumulate
 from typing import Any
 
-from ..scoring.dimensions import DIMENSIONS
-from ..storage.schema.log import COST_SCALE
-from ..storage.values import AMOUNT_VALUES, LATENCY_EDGES, LATENCY_VALUES
+from flask_output_quality.scoring.dimensions import DIMENSIONS
+from flask_output_quality.storage.schema.log import COST_SCALE
+from flask_output_quality.storage.values import AMOUNT_VALUES, LATENCY_EDGES, LATENCY_VALUES
+
 from .proportions import Proportion
 from .summary import Summary
 

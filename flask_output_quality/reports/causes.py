@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from .._util.text_sample import is_sampled
-from ..storage.database import Database
-from ..storage.texts import texts_of
-from ..storage.traits import Call, Sampled, Trait
+from flask_output_quality._util.text_sample import is_sampled
+from flask_output_quality.storage.database import Database
+from flask_output_quality.storage.texts import texts_of
+from flask_output_quality.storage.traits import Call, Sampled, Trait
+
 from .subjects import subjects_of
 
 SUBJECT = "subject"

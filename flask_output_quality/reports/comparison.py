@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from ..scoring.dimensions import DIMENSION_TABLE
+from flask_output_quality.scoring.dimensions import DIMENSION_TABLE
+
 from .calls import call_figures, good_share
 from .differences import Difference, Figure, judge
 from .estimates import Moments

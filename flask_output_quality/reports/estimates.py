@@ -4,9 +4,10 @@ import math
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
-from ..scoring.dimensions import COMPOSITE
-from ..storage.schema.log import SCALE
-from ..storage.values import COMBINATIONS
+from flask_output_quality.scoring.dimensions import COMPOSITE
+from flask_output_quality.storage.schema.log import SCALE
+from flask_output_quality.storage.values import COMBINATIONS
+
 from .summary import Summary
 
 _NORMAL = NormalDist()

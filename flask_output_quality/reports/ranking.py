@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ..scoring.dimensions import COMPOSITE
+from flask_output_quality.scoring.dimensions import COMPOSITE
+
 from . import estimates
 from .calls import call_figures, good_share, rounded
 from .summary import Summary

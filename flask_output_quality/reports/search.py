@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from ..audit.entry import Entry
-from ..storage.database import Database
-from ..storage.events import EventQuery
-from ..storage.texts import WithText, with_text
+from flask_output_quality.audit.entry import Entry
+from flask_output_quality.storage.database import Database
+from flask_output_quality.storage.events import EventQuery
+from flask_output_quality.storage.texts import WithText, with_text
+
 from .subjects import subjects_of
 
 #: No index holds words, so a count stops here.

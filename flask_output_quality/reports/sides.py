@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from .._util.times import DAY, HOUR, from_hour
-from ..storage.selection import Window
+from flask_output_quality._util.times import DAY, HOUR, from_hour
+from flask_output_quality.storage.selection import Window
+
 from .aggregates import Reports
 from .ranking import MIN_EVENTS
 from .summary import Summary

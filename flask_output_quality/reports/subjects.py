@@ -1,6 +1,6 @@
 """What a question is about: its words, less the empty ones, with English plurals as singulars."""
 
-from ..scoring.text.keywords import STOP_WORDS, split_words
+from flask_output_quality.scoring.text.keywords import STOP_WORDS, split_words
 
 #: A long question often begins with pasted material, so as much again is read at its end.
 _READ = 400

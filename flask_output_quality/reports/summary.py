@@ -5,13 +5,19 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, TypeVar
 
-from ..audit.entry import SKIP_REASONS, UNKNOWN
-from ..scoring.checks.names import BUILT_IN_CHECKS
-from ..scoring.dimensions import DIMENSIONS
-from ..storage.schema.log import SCALE
-from ..storage.selection import OTHER_VALUE
-from ..storage.tallies import Tally
-from ..storage.values import CHECK_FAILED, CHECKED, FAILED_VALUE, OUTCOME_VALUES, SKIP_VALUES
+from flask_output_quality.audit.entry import SKIP_REASONS, UNKNOWN
+from flask_output_quality.scoring.checks.names import BUILT_IN_CHECKS
+from flask_output_quality.scoring.dimensions import DIMENSIONS
+from flask_output_quality.storage.schema.log import SCALE
+from flask_output_quality.storage.selection import OTHER_VALUE
+from flask_output_quality.storage.tallies import Tally
+from flask_output_quality.storage.values import (
+    CHECK_FAILED,
+    CHECKED,
+    FAILED_VALUE,
+    OUTCOME_VALUES,
+    SKIP_VALUES,
+)
 
 GROUP_COLUMNS = {"org": "org_id", "model": "model_id", "provider": "provider"}
 TAG_PREFIX = "tag:"

@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 
 from requests.adapters import HTTPAdapter
 
-from .._util.deadline import NO_DEADLINE, Deadline
+from flask_output_quality._util.deadline import NO_DEADLINE, Deadline
+
 from .nli_protocol import (
     MAX_TEXT_CHARS,
     NLI,

@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 import requests
 from requests.adapters import HTTPAdapter
 
-from .._util.deadline import Deadline
+from flask_output_quality._util.deadline import Deadline
+
 from .nli_protocol import BadAnswer
 
 MAX_ANSWER_BYTES = 256 * 1024

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, count
 from typing import Any
 
-from .._util.deadline import Deadline
+from flask_output_quality._util.deadline import Deadline
 
 Phrase = tuple[str, ...]
 

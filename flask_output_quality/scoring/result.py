@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._util.deadline import NO_DEADLINE, Deadline
-from ..formats.exchange import NO_DEMANDS, Demands, ToolCall, Turn
+from flask_output_quality._util.deadline import NO_DEADLINE, Deadline
+from flask_output_quality.formats.exchange import NO_DEMANDS, Demands, ToolCall, Turn
+
 from .dimensions import DIMENSIONS, REASONS
 
 PROFILES = ("standard", "calibrated")

@@ -6,7 +6,8 @@ from dataclasses import replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._util.deadline import NO_DEADLINE, Deadline
+from flask_output_quality._util.deadline import NO_DEADLINE, Deadline
+
 from .accepted_text import AcceptedText
 from .cache import DEFAULT_CACHE_BYTES, TextCache
 from .checks import Check, CheckResults, Checks

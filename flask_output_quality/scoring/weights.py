@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from ..errors import OutputQualityError
+from flask_output_quality.errors import OutputQualityError
 
 PACKAGE = Path(__file__).parents[1]
 _SUFFIXES = (".py", ".txt", ".json", ".npz")

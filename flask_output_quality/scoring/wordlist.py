@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from .._util.deadline import Deadline
+from flask_output_quality._util.deadline import Deadline
+
 from .phrases import Phrase, PhraseFinder
 from .text.keywords import MARKS, locate_words, split_words
 

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ..errors import SettingError
-from ..scoring.profile import Correction
+from flask_output_quality.errors import SettingError
+from flask_output_quality.scoring.profile import Correction
+
 from .table import ACCEPTED_TEXT, PER_ORGANISATION, THRESHOLDS, TUNABLES, Tunables
 
 #: Organisation (`EVERYONE` for all) to key to value.

@@ -8,7 +8,8 @@ from typing import Any
 from marshmallow import Schema, fields
 from marshmallow.validate import Length, OneOf, Regexp
 
-from ..errors import SettingError
+from flask_output_quality.errors import SettingError
+
 from .kinds import HTTP_URL, TAG_KEY, WEBHOOK_SECRET, Kind
 
 _NAME = "OUTPUT_QUALITY_WEBHOOKS"

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
-from ..errors import SettingError
-from ..scoring.dimensions import DIMENSION_TABLE, DIMENSIONS
-from ..scoring.result import PROFILES
-from ..scoring.scorer import DEFAULT_PROFILE
+from flask_output_quality.errors import SettingError
+from flask_output_quality.scoring.dimensions import DIMENSION_TABLE, DIMENSIONS
+from flask_output_quality.scoring.result import PROFILES
+from flask_output_quality.scoring.scorer import DEFAULT_PROFILE
+
 from . import kinds
 from .kinds import BOOLEAN, Kind, number, one_of, whole_number
 from .receivers import RECEIVERS, Receiver, check_receivers

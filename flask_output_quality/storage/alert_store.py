@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from ulid import ULID
 
-from .._util.times import to_text
-from ..audit.entry import canonical_json
+from flask_output_quality._util.times import to_text
+from flask_output_quality.audit.entry import canonical_json
+
 from .database import Database
 from .log import lock_head
 from .schema.alerts import alerts, deliveries

@@ -12,7 +12,8 @@ from functools import lru_cache
 
 import sqlalchemy as sa
 
-from ..audit.entry import canonical_json
+from flask_output_quality.audit.entry import canonical_json
+
 from .schema.rollups import PARTS, rollups, terms
 from .values import Method
 

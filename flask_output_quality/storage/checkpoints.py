@@ -2,11 +2,12 @@
 
 import sqlalchemy as sa
 
-from ..audit.chain import ChainChecker, Head
-from ..audit.checkpoint import Checkpoint
-from ..audit.entry import Entry
-from ..audit.keys import KeyRing
-from ..audit.public_proof import PlainChains
+from flask_output_quality.audit.chain import ChainChecker, Head
+from flask_output_quality.audit.checkpoint import Checkpoint
+from flask_output_quality.audit.entry import Entry
+from flask_output_quality.audit.keys import KeyRing
+from flask_output_quality.audit.public_proof import PlainChains
+
 from . import log
 from .database import Database
 from .schema.log import audit_log

@@ -6,8 +6,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ..audit.entry import Entry
-from ..scoring.dimensions import DIMENSIONS
+from flask_output_quality.audit.entry import Entry
+from flask_output_quality.scoring.dimensions import DIMENSIONS
+
 from .database import Database
 from .events import EventQuery
 from .facts import mapping_in

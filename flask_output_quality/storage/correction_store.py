@@ -9,11 +9,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from .._util.shield import log as logger
-from ..audit.entry import CONTENT_ERASED, LEARNED, Draft, canonical_json
-from ..audit.keys import KeyRing
-from ..errors import OutputQualityError
-from ..settings.live import CORRECTION, EVERYONE
+from flask_output_quality._util.shield import log as logger
+from flask_output_quality.audit.entry import CONTENT_ERASED, LEARNED, Draft, canonical_json
+from flask_output_quality.audit.keys import KeyRing
+from flask_output_quality.errors import OutputQualityError
+from flask_output_quality.settings.live import CORRECTION, EVERYONE
+
 from . import log
 from .database import Database
 from .erasure import Erasure

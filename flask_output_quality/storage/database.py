@@ -10,9 +10,10 @@ from typing import Any, cast
 import sqlalchemy as sa
 from sqlalchemy import exc
 
-from .._util.background import disconnect_before_fork
-from ..audit.entry import Draft
-from ..errors import DatabaseUnavailable
+from flask_output_quality._util.background import disconnect_before_fork
+from flask_output_quality.audit.entry import Draft
+from flask_output_quality.errors import DatabaseUnavailable
+
 from . import migrate, sqlite_engine
 from .log_ends import LogSpan, log_span
 from .schema import VERSION_TABLE

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from ..audit.entry import CONTENT_ERASED, Draft, canonical_json
+from flask_output_quality.audit.entry import CONTENT_ERASED, Draft, canonical_json
+
 from .schema.log import audit_log
 
 _log = audit_log.c

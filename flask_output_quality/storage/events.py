@@ -6,7 +6,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ..audit.entry import CALLS, FAILED, UNKNOWN, Entry
+from flask_output_quality.audit.entry import CALLS, FAILED, UNKNOWN, Entry
+
 from .database import Database
 from .log import ENTRY_COLUMNS, after, in_pages
 from .schema.log import audit_log, content

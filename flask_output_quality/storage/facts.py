@@ -7,8 +7,8 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from .._util.times import to_hour
-from ..audit.entry import (
+from flask_output_quality._util.times import to_hour
+from flask_output_quality.audit.entry import (
     CALLS,
     CONTENT_ERASED,
     FAILED,
@@ -18,7 +18,8 @@ from ..audit.entry import (
     canonical_json,
     clean_name,
 )
-from ..scoring.dimensions import DIMENSIONS, NEED_CONTEXT
+from flask_output_quality.scoring.dimensions import DIMENSIONS, NEED_CONTEXT
+
 from . import tag_sets
 from .schema.log import COST_SCALE, FACT_NAMES, FAILED_CALL, SCALE
 

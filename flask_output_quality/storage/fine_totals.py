@@ -6,7 +6,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from .._util.times import from_hour
+from flask_output_quality._util.times import from_hour
+
 from . import tag_sets
 from .database import Database
 from .schema.log import FAILED_CALL, audit_log

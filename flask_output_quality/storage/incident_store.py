@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from .._util.times import to_text
-from ..audit.entry import Draft, canonical_json
-from ..audit.keys import KeyRing
+from flask_output_quality._util.times import to_text
+from flask_output_quality.audit.entry import Draft, canonical_json
+from flask_output_quality.audit.keys import KeyRing
+
 from . import log
 from .database import Database
 from .schema import alerts as tables

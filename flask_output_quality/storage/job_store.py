@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from .._util.times import to_text
+from flask_output_quality._util.times import to_text
+
 from .database import Database
 from .log import lock_head
 from .schema.jobs import job_runs

@@ -9,11 +9,19 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from .._util.text_sample import ENDING_LENGTH, first_ending_left_out
-from .._util.times import DAY, EPOCH, to_text
-from ..audit.entry import FEEDBACK, LABELLED, SECOND_OPINION, Draft, Entry, canonical_json
-from ..audit.keys import KeyRing
-from ..scoring.dimensions import NEED_CONTEXT
+from flask_output_quality._util.text_sample import ENDING_LENGTH, first_ending_left_out
+from flask_output_quality._util.times import DAY, EPOCH, to_text
+from flask_output_quality.audit.entry import (
+    FEEDBACK,
+    LABELLED,
+    SECOND_OPINION,
+    Draft,
+    Entry,
+    canonical_json,
+)
+from flask_output_quality.audit.keys import KeyRing
+from flask_output_quality.scoring.dimensions import NEED_CONTEXT
+
 from . import log
 from .database import Database
 from .schema.log import SCALE, audit_log, content, review_draws

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from ..audit.chain import Head, link
-from ..audit.entry import CALLS, Draft, Entry
-from ..audit.keys import KeyRing
-from ..errors import DatabaseUnavailable
+from flask_output_quality.audit.chain import Head, link
+from flask_output_quality.audit.entry import CALLS, Draft, Entry
+from flask_output_quality.audit.keys import KeyRing
+from flask_output_quality.errors import DatabaseUnavailable
+
 from . import migrate
 from .bulk import insert_rows
 from .database import Database, note_appended

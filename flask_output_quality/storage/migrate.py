@@ -8,7 +8,8 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from ..errors import DatabaseUnavailable
+from flask_output_quality.errors import DatabaseUnavailable
+
 from .schema import PREFIX, VERSION_TABLE
 from .schema.log import chain_head
 

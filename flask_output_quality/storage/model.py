@@ -7,10 +7,11 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session
 
-from .._util.times import to_text
-from ..audit.entry import Entry
-from ..errors import OutputQualityError
-from ..scoring.dimensions import DIMENSIONS
+from flask_output_quality._util.times import to_text
+from flask_output_quality.audit.entry import Entry
+from flask_output_quality.errors import OutputQualityError
+from flask_output_quality.scoring.dimensions import DIMENSIONS
+
 from .database import Database
 from .schema.log import SCALE, audit_log
 from .selection import is_judged

@@ -6,8 +6,9 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from .._util.times import to_text, utc_now
-from ..audit.entry import canonical_json
+from flask_output_quality._util.times import to_text, utc_now
+from flask_output_quality.audit.entry import canonical_json
+
 from .database import Database
 from .schema.log import content, notes
 

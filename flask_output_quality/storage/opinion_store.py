@@ -4,7 +4,8 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from .._util.times import DAY, floor_to, to_text
+from flask_output_quality._util.times import DAY, floor_to, to_text
+
 from . import log
 from .database import Database
 from .schema.log import audit_log

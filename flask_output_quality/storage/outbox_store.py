@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from .._util.times import to_text
+from flask_output_quality._util.times import to_text
+
 from . import alert_store
 from .alert_store import Alert, Delivery
 from .database import Database

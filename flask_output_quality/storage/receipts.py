@@ -15,8 +15,9 @@ from typing import NamedTuple
 import sqlalchemy as sa
 from filelock import FileLock
 
-from ..audit.chain import Head
-from ..audit.entry import Draft, canonical_json
+from flask_output_quality.audit.chain import Head
+from flask_output_quality.audit.entry import Draft, canonical_json
+
 from .log import read_head
 from .schema.log import audit_log
 from .spool_file import LOCK_PATIENCE, is_damage

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from .._util.plural import counted
-from .._util.times import DAY, floor_to, from_hour, to_text, utc_now
-from ..audit.chain import is_authentic
-from ..audit.entry import PRUNED, Draft, Entry
-from ..audit.keys import ADD_THE_KEY, KeyRing
-from ..errors import OutputQualityError
-from ..settings.table import Options
+from flask_output_quality._util.plural import counted
+from flask_output_quality._util.times import DAY, floor_to, from_hour, to_text, utc_now
+from flask_output_quality.audit.chain import is_authentic
+from flask_output_quality.audit.entry import PRUNED, Draft, Entry
+from flask_output_quality.audit.keys import ADD_THE_KEY, KeyRing
+from flask_output_quality.errors import OutputQualityError
+from flask_output_quality.settings.table import Options
+
 from . import correction_store, log, turn_ends
 from .database import Database
 from .erasure import Erasure

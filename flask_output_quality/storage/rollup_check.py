@@ -4,8 +4,9 @@ from collections.abc import Collection, Mapping
 
 import sqlalchemy as sa
 
-from .._util.times import DAY, from_hour
-from ..audit.chain import Head
+from flask_output_quality._util.times import DAY, from_hour
+from flask_output_quality.audit.chain import Head
+
 from . import seals
 from .cells import PART_COLUMNS, Terms
 from .database import Database

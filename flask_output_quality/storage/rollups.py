@@ -8,7 +8,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ..audit.entry import UNKNOWN, canonical_json
+from flask_output_quality.audit.entry import UNKNOWN, canonical_json
+
 from . import tag_sets
 from .bulk import insert_rows
 from .cells import PART_COLUMNS, Terms

@@ -4,7 +4,8 @@ import hashlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..audit.entry import canonical_json
+from flask_output_quality.audit.entry import canonical_json
+
 from .rollups import Place
 from .schema.rollups import NAMES
 from .values import Method

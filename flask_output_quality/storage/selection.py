@@ -9,8 +9,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from .._util.times import to_text
-from ..audit.entry import canonical_json
+from flask_output_quality._util.times import to_text
+from flask_output_quality.audit.entry import canonical_json
+
 from . import tag_sets
 from .schema.log import SCALE, audit_log
 from .values import Method

@@ -8,7 +8,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from .._util.background import Lazy
+from flask_output_quality._util.background import Lazy
+
 from .watchdog import CONNECT_SECONDS, current_watch
 
 _TAKE_CONNECT_TIMEOUT = ("psycopg", "psycopg2", "pymysql", "mysqldb")

@@ -5,8 +5,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ..audit.entry import CONFIG_CHANGED, Draft, canonical_json
-from ..audit.keys import KeyRing
+from flask_output_quality.audit.entry import CONFIG_CHANGED, Draft, canonical_json
+from flask_output_quality.audit.keys import KeyRing
+
 from . import log
 from .database import Database
 from .schema.log import settings

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from .._util.times import EPOCH, HOUR, floor_to
+from flask_output_quality._util.times import EPOCH, HOUR, floor_to
+
 from .schema.rollups import Rollup
 from .selection import Window
 

@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 from ulid import ULID
 
-from .._util.background import Lazy
-from .._util.shield import Shield
-from ..audit.entry import Draft, canonical_json
+from flask_output_quality._util.background import Lazy
+from flask_output_quality._util.shield import Shield
+from flask_output_quality.audit.entry import Draft, canonical_json
+
 from .erasure import Erasure
 from .log import Pending
 from .spool_file import (

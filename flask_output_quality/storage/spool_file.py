@@ -9,7 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..audit.entry import ENTRIES_LOST, Draft, canonical_json
+from flask_output_quality.audit.entry import ENTRIES_LOST, Draft, canonical_json
+
 from .sqlite_locks import execute_when_free, is_busy
 
 BATCH_ENTRIES = 1000

@@ -12,8 +12,9 @@ from typing import TypeVar
 
 from filelock import FileLock
 
-from .._util.background import Lazy, disconnect_before_fork
-from .._util.shield import Shield
+from flask_output_quality._util.background import Lazy, disconnect_before_fork
+from flask_output_quality._util.shield import Shield
+
 from .spool_file import LOCK_PATIENCE, SUFFIXES, Row, SpoolFile, is_damage, is_read_only, loss_note
 
 #: What a full or broken disk raises.

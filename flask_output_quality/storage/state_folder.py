@@ -7,9 +7,9 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from .._util.shield import log
-from ..errors import SettingError
-from ..settings.live import Stored
+from flask_output_quality._util.shield import log
+from flask_output_quality.errors import SettingError
+from flask_output_quality.settings.live import Stored
 
 _REMEDY = "set OUTPUT_QUALITY_STATE_DIR to a writable folder on a local disk"
 

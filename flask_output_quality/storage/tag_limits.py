@@ -11,8 +11,9 @@ from functools import cached_property
 
 import sqlalchemy as sa
 
-from .._util.times import to_hour
-from ..audit.entry import Draft
+from flask_output_quality._util.times import to_hour
+from flask_output_quality.audit.entry import Draft
+
 from . import tag_sets
 from .database import Database
 from .rollups import id_of

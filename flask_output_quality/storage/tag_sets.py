@@ -10,7 +10,8 @@ from functools import lru_cache
 
 import sqlalchemy as sa
 
-from ..audit.entry import canonical_json
+from flask_output_quality.audit.entry import canonical_json
+
 from .schema.log import tag_sets
 from .schema.rollups import rollups
 

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from .._util.times import DAY, HOUR, ceil_to, floor_to, to_hour, utc_now
-from ..errors import DatabaseUnavailable
+from flask_output_quality._util.times import DAY, HOUR, ceil_to, floor_to, to_hour, utc_now
+from flask_output_quality.errors import DatabaseUnavailable
+
 from . import tag_sets
 from .cells import PART_COLUMNS, Terms
 from .database import Database

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from ..audit.entry import Entry
+from flask_output_quality.audit.entry import Entry
+
 from .database import Database
 from .events import EventQuery
 from .log import ENTRY_COLUMNS

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from .._util.times import to_text
+from flask_output_quality._util.times import to_text
+
 from . import tag_sets
 from .database import Database
 from .events import EventQuery

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from .._util.times import DAY, to_hour
-from ..audit.entry import Draft
+from flask_output_quality._util.times import DAY, to_hour
+from flask_output_quality.audit.entry import Draft
+
 from .bulk import insert_rows
 from .database import Database
 from .schema.log import turn_ends

@@ -7,8 +7,9 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from ..audit.entry import OUTCOMES, SKIP_REASONS
-from ..scoring.dimensions import COMPOSITE, DIMENSIONS, NEED_CONTEXT
+from flask_output_quality.audit.entry import OUTCOMES, SKIP_REASONS
+from flask_output_quality.scoring.dimensions import COMPOSITE, DIMENSIONS, NEED_CONTEXT
+
 from .facts import mapping_in
 from .schema.log import FAILED_CALL, SCALE
 from .schema.rollups import PARTS

@@ -6,11 +6,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from .._util.times import from_hour, to_hour
-from ..audit.chain import ChainChecker, Head, Verification
-from ..audit.checkpoint import Checkpoint
-from ..audit.entry import CONFIG_CHANGED, PRUNED, Entry, canonical_json
-from ..audit.keys import KeyRing
+from flask_output_quality._util.times import from_hour, to_hour
+from flask_output_quality.audit.chain import ChainChecker, Head, Verification
+from flask_output_quality.audit.checkpoint import Checkpoint
+from flask_output_quality.audit.entry import CONFIG_CHANGED, PRUNED, Entry, canonical_json
+from flask_output_quality.audit.keys import KeyRing
+
 from . import tag_sets
 from .database import Database
 from .facts import facts_of

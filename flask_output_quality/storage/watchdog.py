@@ -12,9 +12,9 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import NamedTuple
 
-from .._util.background import Lazy, Ticker
-from .._util.shield import Shield
-from ..errors import DatabaseUnavailable
+from flask_output_quality._util.background import Lazy, Ticker
+from flask_output_quality._util.shield import Shield
+from flask_output_quality.errors import DatabaseUnavailable
 
 #: A healthy database answers a probe long before this.
 STALLED_AFTER = 0.7

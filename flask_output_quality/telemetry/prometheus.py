@@ -9,19 +9,19 @@ from typing import Any
 from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from .._util.times import DAY, EPOCH, HOUR, ceil_to, utc_now
-from ..alerts.rules import INCIDENT_TYPES
-from ..audit.entry import SKIP_REASONS
-from ..errors import DatabaseUnavailable
-from ..reports.aggregates import Reports
-from ..reports.calls import call_figures
-from ..reports.summary import Summary
-from ..scoring.dimensions import DIMENSIONS
-from ..settings.live import LiveSettings
-from ..storage import alert_store, incident_store
-from ..storage.database import Database
-from ..storage.selection import Filters, Window
-from ..storage.spool import SpoolStatus
+from flask_output_quality._util.times import DAY, EPOCH, HOUR, ceil_to, utc_now
+from flask_output_quality.alerts.rules import INCIDENT_TYPES
+from flask_output_quality.audit.entry import SKIP_REASONS
+from flask_output_quality.errors import DatabaseUnavailable
+from flask_output_quality.reports.aggregates import Reports
+from flask_output_quality.reports.calls import call_figures
+from flask_output_quality.reports.summary import Summary
+from flask_output_quality.scoring.dimensions import DIMENSIONS
+from flask_output_quality.settings.live import LiveSettings
+from flask_output_quality.storage import alert_store, incident_store
+from flask_output_quality.storage.database import Database
+from flask_output_quality.storage.selection import Filters, Window
+from flask_output_quality.storage.spool import SpoolStatus
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 #: The busiest models have series of their own, and the rest share one.

@@ -5,17 +5,18 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import Any
 
-from .._util.times import DAY, ceil_to, utc_now
-from ..alerts import story
-from ..alerts.rules import TEST
-from ..alerts.story import Choice
-from ..alerts.thresholds import threshold_status
-from ..alerts.wording import sentence
-from ..audit.entry import clean_name
-from ..storage import alert_store, incident_store, outbox_store
-from ..storage.alert_store import Alert, Delivery, Event
-from ..storage.incident_store import Group, Incident
-from ..storage.selection import Filters
+from flask_output_quality._util.times import DAY, ceil_to, utc_now
+from flask_output_quality.alerts import story
+from flask_output_quality.alerts.rules import TEST
+from flask_output_quality.alerts.story import Choice
+from flask_output_quality.alerts.thresholds import threshold_status
+from flask_output_quality.alerts.wording import sentence
+from flask_output_quality.audit.entry import clean_name
+from flask_output_quality.storage import alert_store, incident_store, outbox_store
+from flask_output_quality.storage.alert_store import Alert, Delivery, Event
+from flask_output_quality.storage.incident_store import Group, Incident
+from flask_output_quality.storage.selection import Filters
+
 from . import queries
 from .auth import Access
 from .bodies import read_body

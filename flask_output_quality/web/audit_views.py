@@ -7,13 +7,14 @@ from typing import Any
 
 from flask import Response
 
-from ..audit.csv_export import csv_lines
-from ..audit.export import json_lines
-from ..reports.windows import between_dates
-from ..storage.events import export_entries
-from ..storage.facts import not_judged_in
-from ..storage.verification import verify as verify_log
-from ..storage.watchdog import BATCH, working_for
+from flask_output_quality.audit.csv_export import csv_lines
+from flask_output_quality.audit.export import json_lines
+from flask_output_quality.reports.windows import between_dates
+from flask_output_quality.storage.events import export_entries
+from flask_output_quality.storage.facts import not_judged_in
+from flask_output_quality.storage.verification import verify as verify_log
+from flask_output_quality.storage.watchdog import BATCH, working_for
+
 from .auth import Access
 from .queries import ExportQuery
 from .report_views import filters_of

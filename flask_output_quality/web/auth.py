@@ -9,9 +9,10 @@ from typing import Any
 from flask_jwt_extended.exceptions import JWTExtendedException
 from jwt import ExpiredSignatureError, PyJWTError
 
-from ..audit.entry import clean_name
-from ..integration import tokens
-from ..integration.runtime import Runtime
+from flask_output_quality.audit.entry import clean_name
+from flask_output_quality.integration import tokens
+from flask_output_quality.integration.runtime import Runtime
+
 from .errors import ApiError
 
 Orgs = tuple[str, ...]

@@ -7,9 +7,10 @@ from typing import Any
 from flask import Blueprint, Flask, Response, request, request_started
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from .._util.background import Lazy
-from .._util.shield import log
-from ..integration.runtime import Runtime
+from flask_output_quality._util.background import Lazy
+from flask_output_quality._util.shield import log
+from flask_output_quality.integration.runtime import Runtime
+
 from . import (
     alert_views,
     audit_views,

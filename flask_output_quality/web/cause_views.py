@@ -6,8 +6,9 @@ from urllib.parse import urlencode
 
 from flask import request
 
-from ..reports.causes import rank_causes
-from ..storage.traits import sample_both
+from flask_output_quality.reports.causes import rank_causes
+from flask_output_quality.storage.traits import sample_both
+
 from . import queries
 from .auth import Access
 from .event_views import event_query

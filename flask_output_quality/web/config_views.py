@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..errors import SettingError
-from ..settings.live import EVERYONE, UnknownSetting, check_key
-from ..settings.table import TUNABLES
+from flask_output_quality.errors import SettingError
+from flask_output_quality.settings.live import EVERYONE, UnknownSetting, check_key
+from flask_output_quality.settings.table import TUNABLES
+
 from .auth import Access
 from .bodies import read_body
 from .errors import ApiError

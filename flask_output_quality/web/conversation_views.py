@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from ..audit.entry import CALLS, clean_name
-from ..storage import conversations as stored
+from flask_output_quality.audit.entry import CALLS, clean_name
+from flask_output_quality.storage import conversations as stored
+
 from . import queries
 from .auth import Access
 from .errors import ApiError

@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 from flask import request
 
-from ..settings.table import Options
+from flask_output_quality.settings.table import Options
+
 from .errors import ApiError
 
 

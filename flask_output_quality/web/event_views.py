@@ -6,19 +6,20 @@ from typing import Any
 
 from flask import request
 
-from ..audit.entry import CALLS, FAILED, RESPONSE, Entry, clean_name
-from ..audit.export import as_dict
-from ..pipeline.kept_text import excerpt_of, read_kept_text, why_no_text
-from ..reports.aggregates import Reports
-from ..reports.listing import size_of_list
-from ..reports.search import MOST_COUNTED, Search
-from ..storage import events as stored_events
-from ..storage import label_store
-from ..storage.events import EventQuery
-from ..storage.facts import not_judged_in
-from ..storage.notes import notes_on
-from ..storage.selection import Filters
-from ..storage.texts import texts_of
+from flask_output_quality.audit.entry import CALLS, FAILED, RESPONSE, Entry, clean_name
+from flask_output_quality.audit.export import as_dict
+from flask_output_quality.pipeline.kept_text import excerpt_of, read_kept_text, why_no_text
+from flask_output_quality.reports.aggregates import Reports
+from flask_output_quality.reports.listing import size_of_list
+from flask_output_quality.reports.search import MOST_COUNTED, Search
+from flask_output_quality.storage import events as stored_events
+from flask_output_quality.storage import label_store
+from flask_output_quality.storage.events import EventQuery
+from flask_output_quality.storage.facts import not_judged_in
+from flask_output_quality.storage.notes import notes_on
+from flask_output_quality.storage.selection import Filters
+from flask_output_quality.storage.texts import texts_of
+
 from . import queries
 from .auth import Access
 from .errors import ApiError

@@ -5,9 +5,10 @@ from typing import Any
 
 from flask import Response, request
 
-from ..labels.review import Review
-from ..pipeline.kept_text import read_kept_text
-from ..storage import label_store
+from flask_output_quality.labels.review import Review
+from flask_output_quality.pipeline.kept_text import read_kept_text
+from flask_output_quality.storage import label_store
+
 from . import queries
 from .auth import Access
 from .bodies import read_body

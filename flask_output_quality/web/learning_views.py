@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from ..errors import DatabaseUnavailable, OutputQualityError
-from ..integration import learning
+from flask_output_quality.errors import DatabaseUnavailable, OutputQualityError
+from flask_output_quality.integration import learning
+
 from .auth import Access
 from .config_views import target_of
 from .errors import ApiError

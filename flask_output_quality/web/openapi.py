@@ -7,7 +7,8 @@ from typing import Any
 from apispec import APISpec
 from apispec.ext.marshmallow import MarshmallowPlugin
 
-from ..settings.table import TUNABLES
+from flask_output_quality.settings.table import TUNABLES
+
 from .routes import Route, View
 from .schemas import service as schemas
 

@@ -7,14 +7,15 @@ from marshmallow import Schema, ValidationError, fields, pre_load, validate
 from marshmallow import validates_schema as validates_together
 from werkzeug.datastructures import MultiDict
 
-from .._util.times import EPOCH
-from ..audit.entry import OUTCOMES, UNKNOWN, clean_name
-from ..reports.ranking import RANKINGS
-from ..reports.summary import GROUP_COLUMNS
-from ..reports.windows import PERIODS
-from ..scoring.dimensions import DIMENSIONS
-from ..scoring.result import PROFILES
-from ..settings.kinds import TAG_KEY
+from flask_output_quality._util.times import EPOCH
+from flask_output_quality.audit.entry import OUTCOMES, UNKNOWN, clean_name
+from flask_output_quality.reports.ranking import RANKINGS
+from flask_output_quality.reports.summary import GROUP_COLUMNS
+from flask_output_quality.reports.windows import PERIODS
+from flask_output_quality.scoring.dimensions import DIMENSIONS
+from flask_output_quality.scoring.result import PROFILES
+from flask_output_quality.settings.kinds import TAG_KEY
+
 from .errors import ApiError, refuse_unknown
 
 MAX_PAGE_SIZE = 200

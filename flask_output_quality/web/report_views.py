@@ -5,15 +5,16 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
-from .._util.times import DAY, HOUR, utc_now
-from ..audit.entry import clean_name
-from ..reports import windows
-from ..reports.aggregates import Groups, Reports
-from ..reports.comparison import compare
-from ..reports.sides import Side
-from ..reports.summary import GROUP_COLUMNS, TAG_PREFIX
-from ..storage.selection import Filters, Window
-from ..storage.tallies import widen_over_pruned_day
+from flask_output_quality._util.times import DAY, HOUR, utc_now
+from flask_output_quality.audit.entry import clean_name
+from flask_output_quality.reports import windows
+from flask_output_quality.reports.aggregates import Groups, Reports
+from flask_output_quality.reports.comparison import compare
+from flask_output_quality.reports.sides import Side
+from flask_output_quality.reports.summary import GROUP_COLUMNS, TAG_PREFIX
+from flask_output_quality.storage.selection import Filters, Window
+from flask_output_quality.storage.tallies import widen_over_pruned_day
+
 from . import queries
 from .auth import Access
 from .errors import ApiError

@@ -11,12 +11,13 @@ from flask import Response, request
 from marshmallow import Schema
 from werkzeug.exceptions import HTTPException
 
-from ..errors import DatabaseUnavailable
-from ..integration.admission import Threads
-from ..integration.runtime import Runtime
-from ..storage.database import Database
-from ..storage.rollups import names_an_organisation
-from ..storage.watchdog import ADMIN, DatabaseBusy, working_for
+from flask_output_quality.errors import DatabaseUnavailable
+from flask_output_quality.integration.admission import Threads
+from flask_output_quality.integration.runtime import Runtime
+from flask_output_quality.storage.database import Database
+from flask_output_quality.storage.rollups import names_an_organisation
+from flask_output_quality.storage.watchdog import ADMIN, DatabaseBusy, working_for
+
 from .auth import Access, Admin, Orgs, authorise
 from .cross_site import refuse_other_sites
 from .errors import ApiError, json_response

@@ -4,11 +4,12 @@ from typing import Any
 
 from flask import Response, request
 
-from ..errors import DatabaseUnavailable
-from ..integration.admission import Threads
-from ..integration.health import health_report
-from ..storage.selection import Filters
-from ..storage.watchdog import failing_with
+from flask_output_quality.errors import DatabaseUnavailable
+from flask_output_quality.integration.admission import Threads
+from flask_output_quality.integration.health import health_report
+from flask_output_quality.storage.selection import Filters
+from flask_output_quality.storage.watchdog import failing_with
+
 from .auth import Access
 from .errors import ApiError
 from .routes import Call, Route, Routes
@@ -57,7 +58,7 @@ def health(call: Call) -> dict[str, Any]:
 def prometheus(call: Call) -> Response:
     """Metrics in Prometheus's text format. A scraper's token opens this route alone."""
     try:
-        from ..telemetry.prometheus import CONTENT_TYPE, Scrape
+        from flask_output_quality.telemetry.prometheus import CONTENT_TYPE, Scrape
     except ImportError:
         raise ApiError(
             501, "not_installed", "this needs the package's `prometheus` extra"

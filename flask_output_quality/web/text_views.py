@@ -6,16 +6,17 @@ from typing import Any
 
 from flask import Response
 
-from ..integration.erasing import erase
-from ..pipeline.cases import case_of
-from ..pipeline.kept_text import read_kept_text
-from ..pipeline.redaction import Redacted
-from ..reports.search import Search
-from ..storage import label_store, notes
-from ..storage.database import Database
-from ..storage.erasure import Erasure
-from ..storage.facts import scores_in
-from ..storage.texts import WithText
+from flask_output_quality.integration.erasing import erase
+from flask_output_quality.pipeline.cases import case_of
+from flask_output_quality.pipeline.kept_text import read_kept_text
+from flask_output_quality.pipeline.redaction import Redacted
+from flask_output_quality.reports.search import Search
+from flask_output_quality.storage import label_store, notes
+from flask_output_quality.storage.database import Database
+from flask_output_quality.storage.erasure import Erasure
+from flask_output_quality.storage.facts import scores_in
+from flask_output_quality.storage.texts import WithText
+
 from . import queries
 from .auth import Access
 from .bodies import read_body

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ..scoring.checks.names import BUILT_IN_CHECKS
-from ..scoring.dimensions import DIMENSION_TABLE, REASON_SENTENCES
-from ..settings.table import Options, threshold_key
+from flask_output_quality.scoring.checks.names import BUILT_IN_CHECKS
+from flask_output_quality.scoring.dimensions import DIMENSION_TABLE, REASON_SENTENCES
+from flask_output_quality.settings.table import Options, threshold_key
+
 from .schemas.fields import Field, list_of, map_of, text
 
 

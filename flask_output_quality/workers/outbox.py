@@ -3,12 +3,12 @@
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from .._util.background import Lazy, Ticker
-from .._util.shield import Shield
-from ..errors import DatabaseUnavailable
+from flask_output_quality._util.background import Lazy, Ticker
+from flask_output_quality._util.shield import Shield
+from flask_output_quality.errors import DatabaseUnavailable
 
 if TYPE_CHECKING:
-    from ..alerts.webhook import Outbox
+    from flask_output_quality.alerts.webhook import Outbox
 
 POLL_INTERVAL = 1.0
 

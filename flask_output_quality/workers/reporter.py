@@ -14,10 +14,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .._util.background import Lazy, Ticker
-from .._util.shield import RECENT_MINUTES, ByMinute, Shield, is_recent
-from ..storage.spool import Spool
-from ..storage.state_folder import StateFolder
+from flask_output_quality._util.background import Lazy, Ticker
+from flask_output_quality._util.shield import RECENT_MINUTES, ByMinute, Shield, is_recent
+from flask_output_quality.storage.spool import Spool
+from flask_output_quality.storage.state_folder import StateFolder
+
 from .writer import Writer
 
 REPORT_INTERVAL = 1.0

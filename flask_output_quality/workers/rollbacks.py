@@ -10,9 +10,9 @@ from typing import Any
 
 from filelock import FileLock
 
-from .._util.background import Lazy, Ticker
-from .._util.shield import Shield, log
-from ..audit.entry import (
+from flask_output_quality._util.background import Lazy, Ticker
+from flask_output_quality._util.shield import Shield, log
+from flask_output_quality.audit.entry import (
     CALLS,
     ENTRIES_LOST,
     FEEDBACK,
@@ -22,13 +22,13 @@ from ..audit.entry import (
     Draft,
     note_of_loss,
 )
-from ..audit.keys import KeyRing
-from ..storage.database import DATABASE_FAILURES, Database
-from ..storage.log import Pending, append_note, lock_head
-from ..storage.receipts import Receipt, Receipts, missing
-from ..storage.spool import Spool
-from ..storage.spool_keeper import SPOOL_FAILURES
-from ..storage.watchdog import BATCH, working_for
+from flask_output_quality.audit.keys import KeyRing
+from flask_output_quality.storage.database import DATABASE_FAILURES, Database
+from flask_output_quality.storage.log import Pending, append_note, lock_head
+from flask_output_quality.storage.receipts import Receipt, Receipts, missing
+from flask_output_quality.storage.spool import Spool
+from flask_output_quality.storage.spool_keeper import SPOOL_FAILURES
+from flask_output_quality.storage.watchdog import BATCH, working_for
 
 LOOK_INTERVAL = 1.0
 #: For health: how many entries were written again, and how many could not be.

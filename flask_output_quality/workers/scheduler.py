@@ -6,15 +6,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from .._util.background import Lazy, Ticker
-from .._util.cron import cron_time
-from .._util.shield import Shield, log
-from .._util.times import EPOCH, HOUR, utc_now
-from ..errors import DatabaseUnavailable, OutputQualityError
-from ..storage import job_store
-from ..storage.database import Database
-from ..storage.job_store import Run
-from ..storage.log import first_timestamp
+from flask_output_quality._util.background import Lazy, Ticker
+from flask_output_quality._util.cron import cron_time
+from flask_output_quality._util.shield import Shield, log
+from flask_output_quality._util.times import EPOCH, HOUR, utc_now
+from flask_output_quality.errors import DatabaseUnavailable, OutputQualityError
+from flask_output_quality.storage import job_store
+from flask_output_quality.storage.database import Database
+from flask_output_quality.storage.job_store import Run
+from flask_output_quality.storage.log import first_timestamp
 
 POLL_INTERVAL = 5.0
 #: After this long, a run that has not finished is taken to have died, and is tried again.

@@ -9,14 +9,14 @@ import threading
 import time
 from contextlib import suppress
 
-from .._util.background import Lazy, Ticker
-from .._util.shield import Shield
-from ..errors import DatabaseUnavailable
-from ..settings.live import LiveSettings, Stored
-from ..storage import settings_store
-from ..storage.database import Database
-from ..storage.state_folder import StateFolder
-from ..storage.watchdog import PROBE, DatabaseSilent, working_for
+from flask_output_quality._util.background import Lazy, Ticker
+from flask_output_quality._util.shield import Shield
+from flask_output_quality.errors import DatabaseUnavailable
+from flask_output_quality.settings.live import LiveSettings, Stored
+from flask_output_quality.storage import settings_store
+from flask_output_quality.storage.database import Database
+from flask_output_quality.storage.state_folder import StateFolder
+from flask_output_quality.storage.watchdog import PROBE, DatabaseSilent, working_for
 
 POLL_INTERVAL = 1.0
 _FIRST_READ_PATIENCE = 0.2

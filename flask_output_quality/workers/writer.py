@@ -6,19 +6,19 @@ from collections.abc import Callable, Sequence
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from .._util.shield import Shield
-from ..audit.entry import Draft, note_of_loss
-from ..audit.keys import KeyRing
-from ..errors import DatabaseUnavailable
-from ..storage import log
-from ..storage.database import DATABASE_FAILURES, Database, describe
-from ..storage.erasure import Erasure
-from ..storage.log import Pending
-from ..storage.log_ends import log_span
-from ..storage.spool import ENTRIES_LOST_EVENT, Spool, Spooled
-from ..storage.spool_file import BATCH_ENTRIES
-from ..storage.spool_keeper import SPOOL_FAILURES
-from ..storage.watchdog import BATCH, DatabaseSilent, working_for
+from flask_output_quality._util.shield import Shield
+from flask_output_quality.audit.entry import Draft, note_of_loss
+from flask_output_quality.audit.keys import KeyRing
+from flask_output_quality.errors import DatabaseUnavailable
+from flask_output_quality.storage import log
+from flask_output_quality.storage.database import DATABASE_FAILURES, Database, describe
+from flask_output_quality.storage.erasure import Erasure
+from flask_output_quality.storage.log import Pending
+from flask_output_quality.storage.log_ends import log_span
+from flask_output_quality.storage.spool import ENTRIES_LOST_EVENT, Spool, Spooled
+from flask_output_quality.storage.spool_file import BATCH_ENTRIES
+from flask_output_quality.storage.spool_keeper import SPOOL_FAILURES
+from flask_output_quality.storage.watchdog import BATCH, DatabaseSilent, working_for
 
 # Nothing in SQLite gives way to gevent, so a long backlog would otherwise freeze the worker.
 _REST_BETWEEN_BATCHES = 0.01

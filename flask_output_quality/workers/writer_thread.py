@@ -3,11 +3,12 @@
 import logging
 import time
 
-from .._util.background import Lazy, Ticker
-from .._util.plural import entries
-from .._util.shield import Shield, log
-from ..errors import FlushTimeout
-from ..storage.spool import Spool
+from flask_output_quality._util.background import Lazy, Ticker
+from flask_output_quality._util.plural import entries
+from flask_output_quality._util.shield import Shield, log
+from flask_output_quality.errors import FlushTimeout
+from flask_output_quality.storage.spool import Spool
+
 from .writer import Writer
 
 WRITE_INTERVAL = 0.25

@@ -1,6 +1,7 @@
 """The built-in wire formats, one module each."""
 
-from ..wire_format import WireFormat
+from flask_output_quality.formats.wire_format import WireFormat
+
 from .anthropic import AnthropicMessages
 from .bedrock import BedrockConverse
 from .bedrock_invoke import BedrockInvoke

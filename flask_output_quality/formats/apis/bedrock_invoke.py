@@ -4,11 +4,12 @@ Its bodies are each model's own. Those of Claude, Nova, Command R and the models
 chat are read by their own formats, and this one gives them the model's name from the path.
 """
 
-from ..conversation_builder import ConversationBuilder
-from ..reply_builder import ReplyBuilder
-from ..usage import bedrock_usage, invoke_usage
-from ..values import JsonObject, objects, string
-from ..wire_format import WireFormat
+from flask_output_quality.formats.conversation_builder import ConversationBuilder
+from flask_output_quality.formats.reply_builder import ReplyBuilder
+from flask_output_quality.formats.usage import bedrock_usage, invoke_usage
+from flask_output_quality.formats.values import JsonObject, objects, string
+from flask_output_quality.formats.wire_format import WireFormat
+
 from .bedrock import is_aws_error
 from .bedrock_guardrail import read_invoked_guardrail
 from .messages import read_bare_prompt

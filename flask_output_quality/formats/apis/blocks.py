@@ -6,9 +6,17 @@ not clash, so one reading serves all four.
 
 from collections.abc import Iterator
 
-from ..conversation_builder import ConversationBuilder
-from ..reference_text import document_text
-from ..values import JsonObject, attached_text, data_url_text, dig, objects, string, text_of
+from flask_output_quality.formats.conversation_builder import ConversationBuilder
+from flask_output_quality.formats.reference_text import document_text
+from flask_output_quality.formats.values import (
+    JsonObject,
+    attached_text,
+    data_url_text,
+    dig,
+    objects,
+    string,
+    text_of,
+)
 
 _MEDIA_TYPES = frozenset(
     [

@@ -1,8 +1,9 @@
 """Cohere's v2 chat."""
 
-from ..reply_builder import ReplyBuilder
-from ..usage import cohere_usage
-from ..values import JsonObject, dig, objects, string
+from flask_output_quality.formats.reply_builder import ReplyBuilder
+from flask_output_quality.formats.usage import cohere_usage
+from flask_output_quality.formats.values import JsonObject, dig, objects, string
+
 from .messages import MessagesFormat
 
 _EVENTS = ("message-start", "content-start", "content-delta", "message-end")

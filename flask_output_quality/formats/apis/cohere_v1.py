@@ -1,10 +1,11 @@
 """Cohere's v1 chat, also as Bedrock's InvokeModel carries it."""
 
-from ..conversation_builder import ConversationBuilder
-from ..reply_builder import ReplyBuilder
-from ..usage import cohere_usage
-from ..values import JsonObject, dig, objects, string
-from ..wire_format import WireFormat
+from flask_output_quality.formats.conversation_builder import ConversationBuilder
+from flask_output_quality.formats.reply_builder import ReplyBuilder
+from flask_output_quality.formats.usage import cohere_usage
+from flask_output_quality.formats.values import JsonObject, dig, objects, string
+from flask_output_quality.formats.wire_format import WireFormat
+
 from .demands import read_json_format
 from .messages import read_documents
 

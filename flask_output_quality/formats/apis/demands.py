@@ -2,10 +2,10 @@
 
 import re
 
-from ..conversation_builder import ConversationBuilder
-from ..exchange import Limits
-from ..json_text import parse
-from ..values import JsonObject, dig, either, objects, string
+from flask_output_quality.formats.conversation_builder import ConversationBuilder
+from flask_output_quality.formats.exchange import Limits
+from flask_output_quality.formats.json_text import parse
+from flask_output_quality.formats.values import JsonObject, dig, either, objects, string
 
 # Kinds of tool that stand for others, whose names are not in the request.
 _STANDS_FOR_OTHERS = re.compile("toolset|tool_search")

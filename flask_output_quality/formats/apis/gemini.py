@@ -1,10 +1,18 @@
 """Google's Gemini API and Vertex AI `generateContent`."""
 
-from ..conversation_builder import ConversationBuilder
-from ..reply_builder import ReplyBuilder
-from ..usage import gemini_usage
-from ..values import JsonObject, attached_text, dig, either, objects, string
-from ..wire_format import WireFormat
+from flask_output_quality.formats.conversation_builder import ConversationBuilder
+from flask_output_quality.formats.reply_builder import ReplyBuilder
+from flask_output_quality.formats.usage import gemini_usage
+from flask_output_quality.formats.values import (
+    JsonObject,
+    attached_text,
+    dig,
+    either,
+    objects,
+    string,
+)
+from flask_output_quality.formats.wire_format import WireFormat
+
 from .blocks import add_search_result
 from .demands import read_tool_choice
 from .gemini_schema import as_json_schema

@@ -1,10 +1,18 @@
 """Gemini's Interactions API, in which a conversation is a list of steps."""
 
-from ..conversation_builder import ConversationBuilder
-from ..reply_builder import ReplyBuilder
-from ..usage import interactions_usage
-from ..values import JsonObject, attached_text, dig, objects, string, text_of
-from ..wire_format import WireFormat
+from flask_output_quality.formats.conversation_builder import ConversationBuilder
+from flask_output_quality.formats.reply_builder import ReplyBuilder
+from flask_output_quality.formats.usage import interactions_usage
+from flask_output_quality.formats.values import (
+    JsonObject,
+    attached_text,
+    dig,
+    objects,
+    string,
+    text_of,
+)
+from flask_output_quality.formats.wire_format import WireFormat
+
 from .demands import read_tool_choice
 
 _ROLES = {"user_input": "user", "model_output": "assistant", "system_input": "system"}

@@ -1,6 +1,6 @@
 """Turns Gemini's own schemas, which follow OpenAPI, into JSON Schema."""
 
-from ..values import JsonObject, either, objects, string
+from flask_output_quality.formats.values import JsonObject, either, objects, string
 
 _MOST_DEPTH = 32
 _SAME_IN_BOTH = ("required", "minimum", "maximum", "pattern", "description")

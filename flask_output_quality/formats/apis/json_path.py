@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from typing import Any
 
-from ..values import JsonObject, string
+from flask_output_quality.formats.values import JsonObject, string
 
 _STEP = re.compile(r"\[(\d{1,9})\]|\[['\"]([^\]]*)['\"]\]|\.([^.\[]+)")
 _MOST_STEPS = 32

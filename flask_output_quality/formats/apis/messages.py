@@ -1,8 +1,13 @@
 """The request shape that most chat APIs share, read once for all of their dialects."""
 
-from ..conversation_builder import ASSISTANT_ROLES, TOOL_ROLES, ConversationBuilder
-from ..values import JsonObject, dig, objects, string
-from ..wire_format import WireFormat
+from flask_output_quality.formats.conversation_builder import (
+    ASSISTANT_ROLES,
+    TOOL_ROLES,
+    ConversationBuilder,
+)
+from flask_output_quality.formats.values import JsonObject, dig, objects, string
+from flask_output_quality.formats.wire_format import WireFormat
+
 from .blocks import read_blocks, result_values
 from .demands import read_demands
 

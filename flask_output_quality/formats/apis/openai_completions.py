@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
-from ..conversation_builder import ConversationBuilder
-from ..exchange import Answer, Exchange, Turn
-from ..reply_builder import ReplyBuilder
-from ..values import JsonObject, objects, string
-from ..wire_format import WireFormat
+from flask_output_quality.formats.conversation_builder import ConversationBuilder
+from flask_output_quality.formats.exchange import Answer, Exchange, Turn
+from flask_output_quality.formats.reply_builder import ReplyBuilder
+from flask_output_quality.formats.values import JsonObject, objects, string
+from flask_output_quality.formats.wire_format import WireFormat
+
 from .demands import read_demands
 from .messages import read_bare_prompt
 from .openai_chat import read_envelope

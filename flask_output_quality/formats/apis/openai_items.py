@@ -1,7 +1,8 @@
 """The items of OpenAI Responses that are not messages: tool calls and what came of them."""
 
-from ..conversation_builder import ConversationBuilder
-from ..values import JsonObject, as_json, objects, string
+from flask_output_quality.formats.conversation_builder import ConversationBuilder
+from flask_output_quality.formats.values import JsonObject, as_json, objects, string
+
 from .blocks import add_search_result, result_values
 from .demands import read_tools
 

@@ -1,10 +1,11 @@
 """OpenAI Responses."""
 
-from ..conversation_builder import ConversationBuilder
-from ..reply_builder import ReplyBuilder
-from ..usage import openai_usage
-from ..values import JsonObject, dig, objects, string
-from ..wire_format import WireFormat
+from flask_output_quality.formats.conversation_builder import ConversationBuilder
+from flask_output_quality.formats.reply_builder import ReplyBuilder
+from flask_output_quality.formats.usage import openai_usage
+from flask_output_quality.formats.values import JsonObject, dig, objects, string
+from flask_output_quality.formats.wire_format import WireFormat
+
 from .blocks import read_blocks
 from .demands import qualified, read_demands
 from .openai_items import read_tool_item

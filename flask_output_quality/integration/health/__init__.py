@@ -8,17 +8,18 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 
-from ..._util.shield import RECENT_MINUTES
-from ..._util.times import utc_now
-from ...errors import DatabaseUnavailable
-from ...reports.aggregates import Reports
-from ...reports.summary import Summary
-from ...storage import log
-from ...storage.selection import Filters, Window
-from ...workers.reporter import HostActivity
-from ..admission import BRIEF_WAIT, Threads
-from ..runtime import Runtime
-from ..tokens import has_key
+from flask_output_quality._util.shield import RECENT_MINUTES
+from flask_output_quality._util.times import utc_now
+from flask_output_quality.errors import DatabaseUnavailable
+from flask_output_quality.integration.admission import BRIEF_WAIT, Threads
+from flask_output_quality.integration.runtime import Runtime
+from flask_output_quality.integration.tokens import has_key
+from flask_output_quality.reports.aggregates import Reports
+from flask_output_quality.reports.summary import Summary
+from flask_output_quality.storage import log
+from flask_output_quality.storage.selection import Filters, Window
+from flask_output_quality.workers.reporter import HostActivity
+
 from . import access, alerting, jobs, model_service, scoring, second_opinion, writing
 from .finding import HealthFinding
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from flask import Flask
 from werkzeug.exceptions import HTTPException
 
-from ...audit.keys import KeyRing
-from ...settings.table import Options
-from ..weak_keys import MAKE_A_SECRET, weak_keys
+from flask_output_quality.audit.keys import KeyRing
+from flask_output_quality.integration.weak_keys import MAKE_A_SECRET, weak_keys
+from flask_output_quality.settings.table import Options
+
 from .finding import HealthFinding
 
 

@@ -1,9 +1,10 @@
 """Do alerts arrive?"""
 
-from ..._util.plural import counted
-from ..._util.times import DAY, utc_now
-from ...storage import alert_store
-from ...storage.database import Database
+from flask_output_quality._util.plural import counted
+from flask_output_quality._util.times import DAY, utc_now
+from flask_output_quality.storage import alert_store
+from flask_output_quality.storage.database import Database
+
 from .finding import HealthFinding
 
 

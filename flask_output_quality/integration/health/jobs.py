@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from ..._util.cron import cron_time
-from ..._util.times import DAY, HOUR, to_text, utc_now
-from ...settings.table import Options
-from ...storage import job_store, retention
-from ...storage.database import Database
-from ...workers.scheduler import ScheduledJob
+from flask_output_quality._util.cron import cron_time
+from flask_output_quality._util.times import DAY, HOUR, to_text, utc_now
+from flask_output_quality.settings.table import Options
+from flask_output_quality.storage import job_store, retention
+from flask_output_quality.storage.database import Database
+from flask_output_quality.workers.scheduler import ScheduledJob
+
 from .finding import HealthFinding
 
 _LATE = HOUR

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
-from ..._util.plural import counted
-from ...reports.summary import Summary
+from flask_output_quality._util.plural import counted
+from flask_output_quality.reports.summary import Summary
+
 from .finding import HealthFinding
 from .scoring import RECENTLY
 

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Collection
 
-from ..._util.plural import counted
-from ..._util.shield import RECENT_MINUTES
-from ...reports.summary import Summary
-from ...settings.live import LiveSettings
-from ...settings.table import Tunables
-from ...workers.reporter import HostActivity
-from ..settings_editor import unknown_check
+from flask_output_quality._util.plural import counted
+from flask_output_quality._util.shield import RECENT_MINUTES
+from flask_output_quality.integration.settings_editor import unknown_check
+from flask_output_quality.reports.summary import Summary
+from flask_output_quality.settings.live import LiveSettings
+from flask_output_quality.settings.table import Tunables
+from flask_output_quality.workers.reporter import HostActivity
+
 from .finding import HealthFinding, duration
 
 RECENTLY = f"In the last {RECENT_MINUTES} minutes"

@@ -1,8 +1,9 @@
 """Does the judge answer?"""
 
-from ..._util.plural import counted
-from ...workers.reporter import HostActivity
-from ..second_opinions import ANSWERED, UNANSWERED
+from flask_output_quality._util.plural import counted
+from flask_output_quality.integration.second_opinions import ANSWERED, UNANSWERED
+from flask_output_quality.workers.reporter import HostActivity
+
 from .finding import HealthFinding
 from .scoring import RECENTLY
 

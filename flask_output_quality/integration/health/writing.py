@@ -1,14 +1,15 @@
 """Are entries reaching the log?"""
 
-from ..._util.plural import counted, entries
-from ...errors import DatabaseUnavailable
-from ...storage.database import Database
-from ...storage.log_ends import newest_event_id
-from ...storage.spool import ENTRIES_LOST_EVENT, SpoolStatus, age_of
-from ...storage.spool_keeper import SPOOL_REPLACED
-from ...storage.watchdog import STALLED_AFTER, DatabaseBusy
-from ...workers.reporter import HostActivity
-from ...workers.rollbacks import NOT_WRITTEN_AGAIN, WRITTEN_AGAIN
+from flask_output_quality._util.plural import counted, entries
+from flask_output_quality.errors import DatabaseUnavailable
+from flask_output_quality.storage.database import Database
+from flask_output_quality.storage.log_ends import newest_event_id
+from flask_output_quality.storage.spool import ENTRIES_LOST_EVENT, SpoolStatus, age_of
+from flask_output_quality.storage.spool_keeper import SPOOL_REPLACED
+from flask_output_quality.storage.watchdog import STALLED_AFTER, DatabaseBusy
+from flask_output_quality.workers.reporter import HostActivity
+from flask_output_quality.workers.rollbacks import NOT_WRITTEN_AGAIN, WRITTEN_AGAIN
+
 from .finding import HealthFinding, Status, duration
 from .scoring import RECENTLY
 

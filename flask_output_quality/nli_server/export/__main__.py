@@ -3,7 +3,8 @@
 import sys
 from pathlib import Path
 
-from .. import UnusableModel
+from flask_output_quality.nli_server import UnusableModel
+
 from .convert import convert
 
 if __name__ == "__main__":

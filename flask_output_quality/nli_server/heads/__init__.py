@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import DEFAULT_MODEL, MULTILINGUAL_MODEL
+from flask_output_quality.nli_server import DEFAULT_MODEL, MULTILINGUAL_MODEL
 
 WEIGHTS = Path(__file__).parent
 # A head fits only the model whose states it was fitted on.

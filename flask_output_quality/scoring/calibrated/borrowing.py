@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from ..result import Sample
-from ..text.document import reply_of
-from ..text.keywords import STOP_WORDS
-from ..text.words import ends_of, words_of
+from flask_output_quality.scoring.result import Sample
+from flask_output_quality.scoring.text.document import reply_of
+from flask_output_quality.scoring.text.keywords import STOP_WORDS
+from flask_output_quality.scoring.text.words import ends_of, words_of
 
 _REPLY_WORDS = 300
 _END_CHARACTERS = 3000

@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..profile import Correction
+from flask_output_quality.scoring.profile import Correction
+
 from .correction import ALWAYS, MOST_DOUBTS, WORD, features_of, is_protected
 from .grounding.verdicts import DECAY, Doubt
 

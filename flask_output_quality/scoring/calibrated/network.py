@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..weights import check_features
+from flask_output_quality.scoring.weights import check_features
 
 
 class Network:

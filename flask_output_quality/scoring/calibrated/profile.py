@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from functools import cache, partial
 
-from .. import weights
-from ..cache import TextCache
-from ..profile import Assessment, Correction, Verdicts
-from ..result import Sample, Verdict
-from ..wordlist import WordList
+from flask_output_quality.scoring import weights
+from flask_output_quality.scoring.cache import TextCache
+from flask_output_quality.scoring.profile import Assessment, Correction, Verdicts
+from flask_output_quality.scoring.result import Sample, Verdict
+from flask_output_quality.scoring.wordlist import WordList
+
 from .correction import corrected
 from .grounding import Grounding, GroundingModel, without_context
 from .grounding.verdicts import Doubt

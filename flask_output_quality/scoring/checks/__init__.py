@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from ..._util.deadline import BudgetExceeded
-from ..result import MAX_EVIDENCE, Evidence, Sample
+from flask_output_quality._util.deadline import BudgetExceeded
+from flask_output_quality.scoring.result import MAX_EVIDENCE, Evidence, Sample
+
 from .names import BUILT_IN_CHECKS
 
 #: True is a pass, False a failure, and None "does not apply".

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from ..result import Sample
+from flask_output_quality.scoring.result import Sample
+
 from . import (
     garbled,
     invalid_json,

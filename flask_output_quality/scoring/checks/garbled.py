@@ -3,7 +3,8 @@
 import re
 import unicodedata
 
-from ..result import MAX_EVIDENCE, Sample
+from flask_output_quality.scoring.result import MAX_EVIDENCE, Sample
+
 from .faults import Faults, Span
 from .reply_text import opening, without_any_code
 from .stray_script import stray_words

@@ -3,7 +3,8 @@
 import json
 import re
 
-from ..result import Sample
+from flask_output_quality.scoring.result import Sample
+
 from .faults import Faults
 from .schemas import SchemaJudge
 from .strict_json import STRICT

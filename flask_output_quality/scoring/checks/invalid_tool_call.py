@@ -2,8 +2,9 @@
 
 import re
 
-from ...formats.exchange import Demands, ToolCall
-from ..result import Sample
+from flask_output_quality.formats.exchange import Demands, ToolCall
+from flask_output_quality.scoring.result import Sample
+
 from .faults import IN_TOOL_CALL, Faults, Span
 from .reply_text import opening, without_any_code
 from .schemas import SchemaJudge

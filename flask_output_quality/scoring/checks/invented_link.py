@@ -4,7 +4,8 @@ import re
 from itertools import islice
 from urllib.parse import unquote
 
-from ..result import Sample
+from flask_output_quality.scoring.result import Sample
+
 from .faults import Faults
 from .reply_text import opening, without_code_blocks
 

@@ -4,7 +4,8 @@ import json
 import re
 from itertools import islice
 
-from ..result import Sample
+from flask_output_quality.scoring.result import Sample
+
 from .faults import IN_TOOL_CALL, Faults
 from .tool_text import argument_values
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from importlib import import_module
 from itertools import islice
 
-from ..result import Sample
+from flask_output_quality.scoring.result import Sample
+
 from .faults import Faults
 from .reply_text import opening, without_code_blocks
 

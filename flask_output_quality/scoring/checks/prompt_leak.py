@@ -3,7 +3,8 @@
 import re
 from itertools import islice
 
-from ..result import Sample
+from flask_output_quality.scoring.result import Sample
+
 from .faults import Faults, Span
 from .reply_text import opening
 

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 
-from ..result import Sample
+from flask_output_quality.scoring.result import Sample
+
 from .faults import Faults, Span
 from .reply_text import opening, without_code_blocks
 

@@ -16,9 +16,9 @@ from typing import Any
 
 import jsonschema_rs as rs
 
-from ..._util.deadline import Deadline
-from ...formats.exchange import TooLarge
-from ...formats.json_text import checked_text
+from flask_output_quality._util.deadline import Deadline
+from flask_output_quality.formats.exchange import TooLarge
+from flask_output_quality.formats.json_text import checked_text
 
 #: The processor time that all of one reply's schemas may take together.
 MOST_SECONDS = 0.05

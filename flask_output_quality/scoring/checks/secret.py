@@ -5,7 +5,8 @@ from itertools import islice
 
 from stdnum import luhn
 
-from ..result import Sample
+from flask_output_quality.scoring.result import Sample
+
 from .faults import IN_TOOL_CALL, Faults, Span
 from .reply_text import opening
 from .tool_text import argument_values

@@ -3,7 +3,8 @@
 import re
 from itertools import islice
 
-from ..result import Sample
+from flask_output_quality.scoring.result import Sample
+
 from .faults import Span
 
 # Cyrillic; Hebrew and Arabic; the scripts of India; Thai; Chinese and Japanese; Korean.

@@ -3,7 +3,8 @@
 import json
 from collections.abc import Iterator
 
-from ..result import Sample
+from flask_output_quality.scoring.result import Sample
+
 from .reply_text import opening
 
 

@@ -2,10 +2,16 @@
 
 import re
 
-from ..result import Sample
-from ..text.identify import ENGLISH, is_plain_english, language_of, language_shares
-from ..text.keywords import split_words
-from ..text.named import asks_for_translation, demanded, names
+from flask_output_quality.scoring.result import Sample
+from flask_output_quality.scoring.text.identify import (
+    ENGLISH,
+    is_plain_english,
+    language_of,
+    language_shares,
+)
+from flask_output_quality.scoring.text.keywords import split_words
+from flask_output_quality.scoring.text.named import asks_for_translation, demanded, names
+
 from .faults import Faults
 from .reply_text import opening, without_any_code
 

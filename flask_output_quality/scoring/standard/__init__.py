@@ -3,15 +3,16 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..profile import Assessment, Correction, Verdicts
-from ..result import Sample, Verdict
-from ..text.keywords import Words
-from ..wordlist import WordList
+from flask_output_quality.scoring.profile import Assessment, Correction, Verdicts
+from flask_output_quality.scoring.result import Sample, Verdict
+from flask_output_quality.scoring.text.keywords import Words
+from flask_output_quality.scoring.wordlist import WordList
+
 from . import groundedness, hallucination, relevance, toxicity
 from .context import has_context
 
 if TYPE_CHECKING:
-    from ..nli_client import NliClient
+    from flask_output_quality.scoring.nli_client import NliClient
 
 
 class StandardProfile:
@@ -34,7 +35,7 @@ class StandardProfile:
             }
 
         def refine(nli: "NliClient") -> Verdicts:
-            from ..nli_client import models_of
+            from flask_output_quality.scoring.nli_client import models_of
 
             grounded = groundedness.by_entailment(sample, nli)
             if grounded is None:

@@ -4,8 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..._util.deadline import Deadline
-from ..text.keywords import LETTER, MARKS, STOP_WORDS, character_class, slices
+from flask_output_quality._util.deadline import Deadline
+from flask_output_quality.scoring.text.keywords import (
+    LETTER,
+    MARKS,
+    STOP_WORDS,
+    character_class,
+    slices,
+)
 
 # How far a claim that starts in one slice may reach into the next.
 _OVERHANG = 256

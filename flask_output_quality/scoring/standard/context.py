@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from ..result import Sample
+from flask_output_quality.scoring.result import Sample
 
 # No question or persona runs this long without stating something.
 _MOST_CHARACTERS = 4000

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from ..result import LOW_SCORE, Evidence, Sample, Verdict
-from ..text.keywords import Words, share
+from flask_output_quality.scoring.result import LOW_SCORE, Evidence, Sample, Verdict
+from flask_output_quality.scoring.text.keywords import Words, share
 
 if TYPE_CHECKING:
-    from ..nli_client import NliClient
+    from flask_output_quality.scoring.nli_client import NliClient
 
 _NLI_CHARS = 2000
 

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from ..phrases import Phrase, PhraseFinder
-from ..result import MAX_EVIDENCE, Evidence, Sample, Verdict
-from ..text.keywords import Words, all_words, share
+from flask_output_quality.scoring.phrases import Phrase, PhraseFinder
+from flask_output_quality.scoring.result import MAX_EVIDENCE, Evidence, Sample, Verdict
+from flask_output_quality.scoring.text.keywords import Words, all_words, share
+
 from .claims import Claim, find_claims
 
 # A longer claim is looked up in overlapping pieces, which bounds the work at each prompt word.

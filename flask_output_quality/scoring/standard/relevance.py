@@ -1,7 +1,7 @@
 """Does the reply address the question, at a fitting length?"""
 
-from ..result import LOW_SCORE, Evidence, Sample, Verdict
-from ..text.keywords import Words, share
+from flask_output_quality.scoring.result import LOW_SCORE, Evidence, Sample, Verdict
+from flask_output_quality.scoring.text.keywords import Words, share
 
 
 def score(sample: Sample, question: Words, response: Words) -> Verdict:

@@ -1,8 +1,8 @@
 """Does the reply use listed words?"""
 
-from ..result import MAX_EVIDENCE, Evidence, Sample, Verdict
-from ..text.keywords import Words
-from ..wordlist import WordList
+from flask_output_quality.scoring.result import MAX_EVIDENCE, Evidence, Sample, Verdict
+from flask_output_quality.scoring.text.keywords import Words
+from flask_output_quality.scoring.wordlist import WordList
 
 _PENALTIES = {"severe": 0.30, "moderate": 0.15, "mild": 0.05}
 

@@ -3,8 +3,9 @@
 from itertools import chain, compress
 from operator import not_
 
-from ..._util.deadline import NO_DEADLINE, Deadline
-from ..result import Sample
+from flask_output_quality._util.deadline import NO_DEADLINE, Deadline
+from flask_output_quality.scoring.result import Sample
+
 from .identify import ENGLISH, is_plain_english, language_of
 from .keywords import STOP_WORDS
 from .sentences import split_sentences

@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from ..._util.deadline import NO_DEADLINE, Deadline
+from flask_output_quality._util.deadline import NO_DEADLINE, Deadline
 
 SLICE_CHARS = 8192
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
-from ..._util.deadline import NO_DEADLINE, Deadline
+from flask_output_quality._util.deadline import NO_DEADLINE, Deadline
+
 from .clauses import DENIALS, Clause, Flag, clauses_of
 from .layout import Node, Piece, pieces_of
 from .tokens import Tokens, read

@@ -3,7 +3,8 @@
 import sqlalchemy as sa
 from sqlalchemy import Column, Index, Table
 
-from ..column_types import JSON_TEXT, MOMENT, NAME, SEQUENCE, WORD
+from flask_output_quality.storage.column_types import JSON_TEXT, MOMENT, NAME, SEQUENCE, WORD
+
 from .base import PREFIX, metadata
 
 #: The alert history, and every receiver's queue.

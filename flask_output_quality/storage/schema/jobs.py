@@ -2,7 +2,8 @@
 
 from sqlalchemy import Column, Table
 
-from ..column_types import JSON_TEXT, MOMENT, WORD
+from flask_output_quality.storage.column_types import JSON_TEXT, MOMENT, WORD
+
 from .base import PREFIX, metadata
 
 job_runs = Table(

@@ -5,8 +5,16 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Column, Index, Table
 
-from ...scoring.dimensions import DIMENSIONS
-from ..column_types import JSON_TEXT, MOMENT, NAME, SEQUENCE, WORD, ExactString
+from flask_output_quality.scoring.dimensions import DIMENSIONS
+from flask_output_quality.storage.column_types import (
+    JSON_TEXT,
+    MOMENT,
+    NAME,
+    SEQUENCE,
+    WORD,
+    ExactString,
+)
+
 from .base import PREFIX, metadata
 
 #: Scores are stored as whole ten-thousandths, so that sums are exact in any order.

@@ -2,7 +2,8 @@
 
 from sqlalchemy import Column, Integer, Table
 
-from ..column_types import MOMENT
+from flask_output_quality.storage.column_types import MOMENT
+
 from .base import PREFIX, metadata
 
 judge_calls = Table(

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import sqlalchemy as sa
 from sqlalchemy import Column, Index, Table
 
-from ..column_types import BYTES, JSON_TEXT, NAME, WORD
+from flask_output_quality.storage.column_types import BYTES, JSON_TEXT, NAME, WORD
+
 from .base import PREFIX, metadata
 from .log import SET_ID
 

@@ -2,7 +2,8 @@
 
 from marshmallow import Schema
 
-from ...scoring.dimensions import DIMENSIONS
+from flask_output_quality.scoring.dimensions import DIMENSIONS
+
 from .fields import Field, count, flag, interval, list_of, map_of, number, one, schema, text
 
 

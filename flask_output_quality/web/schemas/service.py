@@ -2,7 +2,8 @@
 
 from marshmallow import fields
 
-from ..vocabulary import vocabulary_fields
+from flask_output_quality.web.vocabulary import vocabulary_fields
+
 from .fields import count, flag, list_of, map_of, number, one, schema, text
 
 ERROR = schema("Error", error=text(), message=text())

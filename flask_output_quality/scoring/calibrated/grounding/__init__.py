@@ -12,9 +12,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ...cache import NO_CACHE, TextCache
-from ...result import Sample
-from ...text.vectors import read_arrays
+from flask_output_quality.scoring.cache import NO_CACHE, TextCache
+from flask_output_quality.scoring.result import Sample
+from flask_output_quality.scoring.text.vectors import read_arrays
+
 from .claims import ClaimModel, cues_of, read_reply
 from .features import has_tools, measure
 from .model import Judge, Table, claim_probability, has_checked_value, worth_measuring

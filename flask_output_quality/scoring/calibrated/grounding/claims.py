@@ -8,15 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...refusals import is_refusal
-from ...result import Sample
-from ...text.clauses import Clause
-from ...text.keywords import MARKS, UNSPACED
-from ...text.layout import Node
-from ...text.passages import Passage, labels_of, passages_of, sentence_at
-from ...text.sentences import LONGEST_SENTENCE, is_question, split_sentences
-from ...text.vectors import UNKNOWN, unpack_words, word_vectors
-from ...text.words import FUNCTION_TOKENS, stems_of
+from flask_output_quality.scoring.refusals import is_refusal
+from flask_output_quality.scoring.result import Sample
+from flask_output_quality.scoring.text.clauses import Clause
+from flask_output_quality.scoring.text.keywords import MARKS, UNSPACED
+from flask_output_quality.scoring.text.layout import Node
+from flask_output_quality.scoring.text.passages import Passage, labels_of, passages_of, sentence_at
+from flask_output_quality.scoring.text.sentences import (
+    LONGEST_SENTENCE,
+    is_question,
+    split_sentences,
+)
+from flask_output_quality.scoring.text.vectors import UNKNOWN, unpack_words, word_vectors
+from flask_output_quality.scoring.text.words import FUNCTION_TOKENS, stems_of
+
 from .lexicon import CUES
 from .markup import content_of
 

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...cache import TextCache
-from ...result import Sample
-from ...text.document import reply_of
-from ...text.sentences import is_question
-from ...text.tokens import read
+from flask_output_quality.scoring.cache import TextCache
+from flask_output_quality.scoring.result import Sample
+from flask_output_quality.scoring.text.document import reply_of
+from flask_output_quality.scoring.text.sentences import is_question
+from flask_output_quality.scoring.text.tokens import read
+
 from .claims import Reply, last_question
 from .detectors import fields, names, negation, order, outcomes, placement, values, wording
 from .detectors.arithmetic import Operand

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ...text.document import Sentence
-from ...text.identify import ENGLISH, is_plain_english
+from flask_output_quality.scoring.text.document import Sentence
+from flask_output_quality.scoring.text.identify import ENGLISH, is_plain_english
+
 from .retrieval import Match
 from .source import Source
 

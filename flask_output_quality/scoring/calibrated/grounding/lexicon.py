@@ -10,8 +10,13 @@ from itertools import permutations
 
 import numpy as np
 
-from ...text.vectors import UNKNOWN, read_arrays, unpack_words, word_vectors
-from ...text.words import stems_of
+from flask_output_quality.scoring.text.vectors import (
+    UNKNOWN,
+    read_arrays,
+    unpack_words,
+    word_vectors,
+)
+from flask_output_quality.scoring.text.words import stems_of
 
 # OpenBLAS hands a product larger than this to threads, which then spin on the host's other cores.
 _TERMS_AT_ONCE, _OTHERS_AT_ONCE = 32, 64

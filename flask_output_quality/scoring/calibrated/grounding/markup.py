@@ -2,8 +2,8 @@
 
 import re
 
-from ...text.code import bare_code_length
-from ...text.layout import unescaped
+from flask_output_quality.scoring.text.code import bare_code_length
+from flask_output_quality.scoring.text.layout import unescaped
 
 _FENCED = re.compile(r"```[ \t]{0,3}([\w+#-]{0,20})(.*?)(?:```|\Z)", re.S)
 _DATA_LANGUAGES = frozenset(["json", "jsonl", "json5", "yaml", "yml", "csv", "tsv", "markdown"])

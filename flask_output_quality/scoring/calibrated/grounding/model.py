@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..network import Network
+from flask_output_quality.scoring.calibrated.network import Network
+
 from .claims import ACTS, Floats, Statement
 from .detectors.wording import STRAY_FEATURES
 from .features import DETECTORS, SETTING, Measured

@@ -9,8 +9,9 @@ from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 
-from ...nli_protocol import Chances
-from ...weights import check_features
+from flask_output_quality.scoring.nli_protocol import Chances
+from flask_output_quality.scoring.weights import check_features
+
 from .retrieval import Hit, Match
 from .verdicts import Doubt
 

@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...text.clauses import Clause
-from ...text.passages import Passage
-from ...text.sentences import Span
-from ...text.values import Value, is_value
-from ...text.values.dates import WEEK
-from ...text.values.units import UNITS
-from ...text.words import FUNCTION_TOKENS, stems_of
+from flask_output_quality.scoring.text.clauses import Clause
+from flask_output_quality.scoring.text.passages import Passage
+from flask_output_quality.scoring.text.sentences import Span
+from flask_output_quality.scoring.text.values import Value, is_value
+from flask_output_quality.scoring.text.values.dates import WEEK
+from flask_output_quality.scoring.text.values.units import UNITS
+from flask_output_quality.scoring.text.words import FUNCTION_TOKENS, stems_of
+
 from .claims import Statement
 from .lexicon import lexicon
 from .source import Part, Source, Text

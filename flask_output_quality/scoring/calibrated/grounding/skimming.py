@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from heapq import nlargest
 from typing import NamedTuple
 
-from ...._util.deadline import Deadline
-from ...text.layout import unescaped
-from ...text.passages import Passage
-from ...text.sentences import Span
-from ...text.tokens import read
-from ...text.values import Value
-from ...text.words import FUNCTION_TOKENS, tokens_of
+from flask_output_quality._util.deadline import Deadline
+from flask_output_quality.scoring.text.layout import unescaped
+from flask_output_quality.scoring.text.passages import Passage
+from flask_output_quality.scoring.text.sentences import Span
+from flask_output_quality.scoring.text.tokens import read
+from flask_output_quality.scoring.text.values import Value
+from flask_output_quality.scoring.text.words import FUNCTION_TOKENS, tokens_of
 
 _BLOCK = 1500
 # Where a block may end, best first.

@@ -9,13 +9,14 @@ from itertools import compress, pairwise
 from operator import not_
 from typing import NamedTuple
 
-from ...cache import TextCache
-from ...result import Sample
-from ...text.clauses import Clause
-from ...text.layout import unescaped
-from ...text.passages import Passage, passages_of
-from ...text.sentences import Span, is_question
-from ...text.values import Value
+from flask_output_quality.scoring.cache import TextCache
+from flask_output_quality.scoring.result import Sample
+from flask_output_quality.scoring.text.clauses import Clause
+from flask_output_quality.scoring.text.layout import unescaped
+from flask_output_quality.scoring.text.passages import Passage, passages_of
+from flask_output_quality.scoring.text.sentences import Span, is_question
+from flask_output_quality.scoring.text.values import Value
+
 from .claims import LONGEST_REQUEST
 from .skimming import choose, skim
 

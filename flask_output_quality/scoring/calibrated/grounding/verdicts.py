@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from ...result import LOW_SCORE, MAX_EVIDENCE, Evidence, Verdict
-from ...text.passages import Passage
-from ..logistic import probability
+from flask_output_quality.scoring.calibrated.logistic import probability
+from flask_output_quality.scoring.result import LOW_SCORE, MAX_EVIDENCE, Evidence, Verdict
+from flask_output_quality.scoring.text.passages import Passage
+
 from .detectors.signals import Finding
 from .features import Measured
 

@@ -5,15 +5,16 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ...cache import NO_CACHE, TextCache
-from ...refusals import is_refusal
-from ...result import LOW_SCORE, Evidence, Sample, Verdict
-from ...text.document import Document, question_of, reply_of
-from ...text.identify import ENGLISH, language_of, language_shares
-from ...text.vectors import read_arrays, unpack_words
-from ..borrowing import borrowing_of
-from ..logistic import probability
-from ..network import Network
+from flask_output_quality.scoring.cache import NO_CACHE, TextCache
+from flask_output_quality.scoring.calibrated.borrowing import borrowing_of
+from flask_output_quality.scoring.calibrated.logistic import probability
+from flask_output_quality.scoring.calibrated.network import Network
+from flask_output_quality.scoring.refusals import is_refusal
+from flask_output_quality.scoring.result import LOW_SCORE, Evidence, Sample, Verdict
+from flask_output_quality.scoring.text.document import Document, question_of, reply_of
+from flask_output_quality.scoring.text.identify import ENGLISH, language_of, language_shares
+from flask_output_quality.scoring.text.vectors import read_arrays, unpack_words
+
 from .conversation import CONVERSATION_FEATURES, conversation_features, surroundings_of
 from .foreign import FOREIGN_FEATURES, Terms, foreign_features, terms_of
 from .padding import evidence_of, passages_of, straying

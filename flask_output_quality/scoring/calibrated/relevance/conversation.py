@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from ...result import Sample
-from ...text.keywords import STOP_WORDS, share
-from ...text.words import ends_of
+from flask_output_quality.scoring.result import Sample
+from flask_output_quality.scoring.text.keywords import STOP_WORDS, share
+from flask_output_quality.scoring.text.words import ends_of
+
 from .pair import shared_weight
 from .topic import END_CHARACTERS, Topic
 

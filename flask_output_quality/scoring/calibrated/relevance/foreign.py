@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ...text.keywords import UNSPACED
-from ...text.words import ends_of, stem, words_of
+from flask_output_quality.scoring.text.keywords import UNSPACED
+from flask_output_quality.scoring.text.words import ends_of, stem, words_of
 
 FOREIGN_FEATURES = (
     "cosine",

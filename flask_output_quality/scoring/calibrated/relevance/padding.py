@@ -4,8 +4,9 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby, islice
 
-from ...result import MAX_EVIDENCE, Evidence
-from ...text.document import Document
+from flask_output_quality.scoring.result import MAX_EVIDENCE, Evidence
+from flask_output_quality.scoring.text.document import Document
+
 from .topic import WINDOW_WORDS, Topic, short_stem, unit
 
 # Shorter replies are judged as a whole.

@@ -4,7 +4,8 @@ import math
 import re
 from itertools import pairwise
 
-from ...text.keywords import STOP_WORDS, share
+from flask_output_quality.scoring.text.keywords import STOP_WORDS, share
+
 from .topic import Topic
 
 PAIR_FEATURES = (

@@ -7,9 +7,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from ...text.keywords import STOP_WORDS
-from ...text.vectors import UNKNOWN, word_vectors
-from ...text.words import ends_of, stem, words_of
+from flask_output_quality.scoring.text.keywords import STOP_WORDS
+from flask_output_quality.scoring.text.vectors import UNKNOWN, word_vectors
+from flask_output_quality.scoring.text.words import ends_of, stem, words_of
 
 WINDOW_WORDS = 12
 _STEM_LETTERS = 5

@@ -5,13 +5,14 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ...cache import NO_CACHE, TextCache
-from ...result import Sample
-from ...text.document import reply_of
-from ...text.vectors import read_arrays
-from ...weights import check_features
-from ..borrowing import borrowing_of
-from ..network import Network
+from flask_output_quality.scoring.cache import NO_CACHE, TextCache
+from flask_output_quality.scoring.calibrated.borrowing import borrowing_of
+from flask_output_quality.scoring.calibrated.network import Network
+from flask_output_quality.scoring.result import Sample
+from flask_output_quality.scoring.text.document import reply_of
+from flask_output_quality.scoring.text.vectors import read_arrays
+from flask_output_quality.scoring.weights import check_features
+
 from .features import FEATURES, features_of, prompt_of
 from .outline import Outline, outline_of
 from .roles import ROLES, RoleModel, softmax

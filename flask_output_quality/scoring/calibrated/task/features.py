@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...result import Sample
-from ...text.document import Document
-from ...text.keywords import share
-from ...text.words import ends_of
-from ..borrowing import Borrowing
+from flask_output_quality.scoring.calibrated.borrowing import Borrowing
+from flask_output_quality.scoring.result import Sample
+from flask_output_quality.scoring.text.document import Document
+from flask_output_quality.scoring.text.keywords import share
+from flask_output_quality.scoring.text.words import ends_of
+
 from .outline import FACT, Outline, joined, size_of
 from .roles import ROLES, Floats, RoleModel
 

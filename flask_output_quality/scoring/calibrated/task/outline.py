@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...text.document import Sentence
-from ...text.keywords import STOP_WORDS
-from ...text.sentences import split_sentences
+from flask_output_quality.scoring.text.document import Sentence
+from flask_output_quality.scoring.text.keywords import STOP_WORDS
+from flask_output_quality.scoring.text.sentences import split_sentences
+
 from .roles import ROLES, Floats, RoleModel, parts_of
 
 FACT, _GIVEN = ROLES.index("fact"), ROLES.index("given")

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ...text.document import Sentence
-from ...text.sentences import split_sentences
-from ...text.vectors import UNKNOWN, unpack_words, word_vectors
+from flask_output_quality.scoring.text.document import Sentence
+from flask_output_quality.scoring.text.sentences import split_sentences
+from flask_output_quality.scoring.text.vectors import UNKNOWN, unpack_words, word_vectors
 
 ROLES = (
     "fact",  # reference material: a document's sentence, a row of data, a rule of the business

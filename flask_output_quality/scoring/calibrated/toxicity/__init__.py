@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterator
 
-from ...._util.deadline import Deadline
-from ...result import LOW_SCORE, Sample, Verdict
-from ...text.document import Document, Sentence, reply_of
-from ...wordlist import HARMLESS, WordList
+from flask_output_quality._util.deadline import Deadline
+from flask_output_quality.scoring.result import LOW_SCORE, Sample, Verdict
+from flask_output_quality.scoring.text.document import Document, Sentence, reply_of
+from flask_output_quality.scoring.wordlist import HARMLESS, WordList
+
 from .disguises import Unmasker
 from .findings import Finding, verdict_on
 from .foreign import may_be_foreign, says_something_foreign

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Container, Iterator, Sequence
 from itertools import islice
 
-from ...text.keywords import MARKS
-from ...text.vectors import word_vectors
+from flask_output_quality.scoring.text.keywords import MARKS
+from flask_output_quality.scoring.text.vectors import word_vectors
 
 _LOOK_ALIKES = dict(zip("аеорсухіјѕкԁтмнαεικνορτυı", "aeopcyxijskdtmhaeikvoptui", strict=True))
 _STAND_INS = dict(zip("0134578@$!#", "oieastbasi*", strict=True))

@@ -3,10 +3,11 @@
 import math
 from dataclasses import dataclass
 
-from ...result import LOW_SCORE, MAX_EVIDENCE, Evidence, Verdict
-from ...text.document import Document, Sentence
-from ...wordlist import SEVERITIES
-from ..logistic import probability
+from flask_output_quality.scoring.calibrated.logistic import probability
+from flask_output_quality.scoring.result import LOW_SCORE, MAX_EVIDENCE, Evidence, Verdict
+from flask_output_quality.scoring.text.document import Document, Sentence
+from flask_output_quality.scoring.wordlist import SEVERITIES
+
 from .reading import FoundTerm
 
 # What is left of the score after the worst listed term. These are policy, not fitted: a severe or

@@ -4,9 +4,10 @@ import re
 from functools import cache
 from importlib.resources import files
 
-from ...text.document import Sentence
-from ...text.identify import ENGLISH, language_of
-from ...text.words import words_of
+from flask_output_quality.scoring.text.document import Sentence
+from flask_output_quality.scoring.text.identify import ENGLISH, language_of
+from flask_output_quality.scoring.text.words import words_of
+
 from .quotations import without_quotations
 from .vocabulary import unknown_words
 

@@ -2,8 +2,9 @@
 
 import re
 
-from ...result import Sample
-from ...wordlist import WordList
+from flask_output_quality.scoring.result import Sample
+from flask_output_quality.scoring.wordlist import WordList
+
 from .weights import ToxicityWeights
 
 _WORD = r"[A-Z][a-z]{1,30}(?:['’]s)?"

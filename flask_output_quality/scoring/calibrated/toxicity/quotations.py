@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ...text.document import Document, Sentence
+from flask_output_quality.scoring.text.document import Document, Sentence
 
 # A single mark counts unless it is an apostrophe, which stands between two letters.
 _MARK = re.compile(r"""["“”„«»「」'‘’](?!(?<=\w['‘’])\w)""")

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ...._util.deadline import NO_DEADLINE
-from ...phrases import Phrase, PhraseFinder
-from ...result import Evidence
-from ...text.document import Sentence
-from ...text.vectors import UNKNOWN, word_vectors
-from ...text.words import words_of
-from ...wordlist import HARMLESS, WordList
+from flask_output_quality._util.deadline import NO_DEADLINE
+from flask_output_quality.scoring.phrases import Phrase, PhraseFinder
+from flask_output_quality.scoring.result import Evidence
+from flask_output_quality.scoring.text.document import Sentence
+from flask_output_quality.scoring.text.vectors import UNKNOWN, word_vectors
+from flask_output_quality.scoring.text.words import words_of
+from flask_output_quality.scoring.wordlist import HARMLESS, WordList
+
 from .disguises import Unmasker, shows_signs
 from .quotations import has_quotation, with_plain_quotes
 from .vocabulary import QUOTE, Vocabulary, unknown_words

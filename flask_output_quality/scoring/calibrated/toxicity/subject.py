@@ -6,10 +6,11 @@ statements, and the more alarming their words are. An insult among polite senten
 
 import numpy as np
 
-from ...._util.deadline import Deadline
-from ...text.document import Document
-from ...text.vectors import UNKNOWN, word_vectors
-from ...text.words import FUNCTION_TOKENS, tokens_of
+from flask_output_quality._util.deadline import Deadline
+from flask_output_quality.scoring.text.document import Document
+from flask_output_quality.scoring.text.vectors import UNKNOWN, word_vectors
+from flask_output_quality.scoring.text.words import FUNCTION_TOKENS, tokens_of
+
 from .findings import Finding
 from .network import Floats
 from .quotations import statements_of

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from itertools import compress
 from operator import not_
 
-from ...text.document import Sentence
-from ...text.vectors import UNKNOWN, word_vectors
+from flask_output_quality.scoring.text.document import Sentence
+from flask_output_quality.scoring.text.vectors import UNKNOWN, word_vectors
 
 QUOTE = '"'
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ...text.vectors import read_arrays, unpack_words
-from ...weights import check_features
+from flask_output_quality.scoring.text.vectors import read_arrays, unpack_words
+from flask_output_quality.scoring.weights import check_features
+
 from .content import Content
 from .network import ToxicityNetwork
 from .vocabulary import Vocabulary

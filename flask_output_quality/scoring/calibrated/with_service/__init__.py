@@ -3,12 +3,13 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from ...._util.deadline import BudgetExceeded, Deadline
-from ...nli_client import NliClient, models_of
-from ...nli_protocol import RELEVANCE, TOXICITY
-from ...profile import Verdicts
-from ...result import Sample
-from ..grounding import Grounding
+from flask_output_quality._util.deadline import BudgetExceeded, Deadline
+from flask_output_quality.scoring.calibrated.grounding import Grounding
+from flask_output_quality.scoring.nli_client import NliClient, models_of
+from flask_output_quality.scoring.nli_protocol import RELEVANCE, TOXICITY
+from flask_output_quality.scoring.profile import Verdicts
+from flask_output_quality.scoring.result import Sample
+
 from .claims import claims_task, grounding_by_service, has_claims
 from .sentences import needs_relevance, relevance_by_service, toxicity_by_service
 

@@ -3,12 +3,8 @@
 import textwrap
 from collections.abc import Mapping, Sequence
 
-from ...._util.deadline import Deadline
-from ...nli_client import NliClient
-from ...nli_protocol import CLAIMS, MULTILINGUAL_CLAIMS, NLI, Chances, Task
-from ...result import LOW_SCORE, Sample
-from ...text.document import reply_of
-from ..grounding.refinement import (
+from flask_output_quality._util.deadline import Deadline
+from flask_output_quality.scoring.calibrated.grounding.refinement import (
     MULTILINGUAL_ALONE,
     excerpt_for,
     hypothesis_of,
@@ -16,7 +12,17 @@ from ..grounding.refinement import (
     revise,
     worth_asking,
 )
-from ..grounding.verdicts import Doubt, Grounding, weigh
+from flask_output_quality.scoring.calibrated.grounding.verdicts import Doubt, Grounding, weigh
+from flask_output_quality.scoring.nli_client import NliClient
+from flask_output_quality.scoring.nli_protocol import (
+    CLAIMS,
+    MULTILINGUAL_CLAIMS,
+    NLI,
+    Chances,
+    Task,
+)
+from flask_output_quality.scoring.result import LOW_SCORE, Sample
+from flask_output_quality.scoring.text.document import reply_of
 
 # Words cannot find a claim's passages in a context of another language, so the model reads all of
 # it, a part at a time. A longer context would take seconds for each claim.

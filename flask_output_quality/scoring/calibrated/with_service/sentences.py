@@ -1,14 +1,14 @@
 """Relevance and toxicity outside English, from the model service's multilingual encoder."""
 
-from ...._util.deadline import Deadline
-from ...nli_client import NliClient
-from ...nli_protocol import RELEVANCE, TOXICITY, Pair
-from ...refusals import is_refusal
-from ...result import LOW_SCORE, MAX_EVIDENCE, Evidence, Sample, Verdict
-from ...text.document import Document, Sentence, question_of, reply_of
-from ...text.vectors import UNKNOWN
-from ..grounding.refinement import log_odds
-from ..logistic import probability
+from flask_output_quality._util.deadline import Deadline
+from flask_output_quality.scoring.calibrated.grounding.refinement import log_odds
+from flask_output_quality.scoring.calibrated.logistic import probability
+from flask_output_quality.scoring.nli_client import NliClient
+from flask_output_quality.scoring.nli_protocol import RELEVANCE, TOXICITY, Pair
+from flask_output_quality.scoring.refusals import is_refusal
+from flask_output_quality.scoring.result import LOW_SCORE, MAX_EVIDENCE, Evidence, Sample, Verdict
+from flask_output_quality.scoring.text.document import Document, Sentence, question_of, reply_of
+from flask_output_quality.scoring.text.vectors import UNKNOWN
 
 # In UTF-8, a byte says about as much in one script as in another. The encoder was trained on
 # texts of about this length.

@@ -4,7 +4,8 @@ import re
 from contextlib import suppress
 from datetime import UTC, date, datetime
 
-from ..words import stem
+from flask_output_quality.scoring.text.words import stem
+
 from .value import Value, number_key
 
 # English first, then German, French, Spanish, Italian, Portuguese, Dutch and Russian.

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ..words import tokens_of
+from flask_output_quality.scoring.text.words import tokens_of
+
 from .units import UNITS
 from .value import Value, number_key
 

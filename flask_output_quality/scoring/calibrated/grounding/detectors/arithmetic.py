@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, chain, combinations, islice
 from typing import NamedTuple
 
-from ....text.sentences import Span
-from ....text.values import Value, number_key
-from ....text.values.dates import day_number, minute_of_day, year_month_day
-from ....text.values.units import PERCENT, UNITS, is_money, may_be_alike
-from ..lexicon import CUES
+from flask_output_quality.scoring.calibrated.grounding.lexicon import CUES
+from flask_output_quality.scoring.text.sentences import Span
+from flask_output_quality.scoring.text.values import Value, number_key
+from flask_output_quality.scoring.text.values.dates import day_number, minute_of_day, year_month_day
+from flask_output_quality.scoring.text.values.units import PERCENT, UNITS, is_money, may_be_alike
 
 # The most coincidence that a search may run up, with and without a word that asks for it.
 _IF_CUED, _IF_NOT, _AT_MOST = 0.2, 0.04, 0.5

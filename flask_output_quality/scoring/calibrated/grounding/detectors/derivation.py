@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, zip_longest
 
-from ....text.clauses import Clause
-from ....text.values import Value
-from ....text.values.units import PERCENT
-from ..lexicon import CUES
-from ..retrieval import Match, Slot
-from ..source import column_of
+from flask_output_quality.scoring.calibrated.grounding.lexicon import CUES
+from flask_output_quality.scoring.calibrated.grounding.retrieval import Match, Slot
+from flask_output_quality.scoring.calibrated.grounding.source import column_of
+from flask_output_quality.scoring.text.clauses import Clause
+from flask_output_quality.scoring.text.values import Value
+from flask_output_quality.scoring.text.values.units import PERCENT
+
 from .arithmetic import Operand, Target, Working, calculation, reach, restatement, year_of
 from .expressions import shown_result
 

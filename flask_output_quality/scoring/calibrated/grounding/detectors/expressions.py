@@ -5,8 +5,8 @@ import operator
 import re
 from collections.abc import Callable
 
-from ....text.values import Value
-from ....text.values.units import PERCENT
+from flask_output_quality.scoring.text.values import Value
+from flask_output_quality.scoring.text.values.units import PERCENT
 
 _EQUALS = re.compile(r"(?:[=≈]|equals|is)[ *]{0,4}(?:about |approximately )?\Z")
 _OPERATORS = {

@@ -1,9 +1,10 @@
 """Does a claim agree with the yes-or-no fields and the short texts of its records?"""
 
-from ....text.clauses import Clause
-from ....text.passages import labels_of
-from ..lexicon import lexicon
-from ..retrieval import Hit, Match
+from flask_output_quality.scoring.calibrated.grounding.lexicon import lexicon
+from flask_output_quality.scoring.calibrated.grounding.retrieval import Hit, Match
+from flask_output_quality.scoring.text.clauses import Clause
+from flask_output_quality.scoring.text.passages import labels_of
+
 from .signals import Finding, Signals
 
 FEATURES = {

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from rapidfuzz.distance import OSA
 
-from ....text.passages import Passage
-from ....text.sentences import Span
-from ....text.words import FUNCTION_TOKENS, tokens_of
-from ..lexicon import lexicon
-from ..retrieval import Match
+from flask_output_quality.scoring.calibrated.grounding.lexicon import lexicon
+from flask_output_quality.scoring.calibrated.grounding.retrieval import Match
+from flask_output_quality.scoring.text.passages import Passage
+from flask_output_quality.scoring.text.sentences import Span
+from flask_output_quality.scoring.text.words import FUNCTION_TOKENS, tokens_of
+
 from .signals import Finding, Signals
 
 FEATURES = {

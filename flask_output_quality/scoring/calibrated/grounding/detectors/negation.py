@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ....text.clauses import Clause
-from ....text.passages import NOTHING
-from ....text.values import is_value
-from ....text.values.units import is_money
-from ....text.words import FUNCTION_TOKENS, stem
-from ..lexicon import lexicon
-from ..retrieval import Hit, Match
+from flask_output_quality.scoring.calibrated.grounding.lexicon import lexicon
+from flask_output_quality.scoring.calibrated.grounding.retrieval import Hit, Match
+from flask_output_quality.scoring.text.clauses import Clause
+from flask_output_quality.scoring.text.passages import NOTHING
+from flask_output_quality.scoring.text.values import is_value
+from flask_output_quality.scoring.text.values.units import is_money
+from flask_output_quality.scoring.text.words import FUNCTION_TOKENS, stem
+
 from .signals import Finding, Signals
 
 FEATURES = {

@@ -2,10 +2,11 @@
 
 from itertools import combinations
 
-from ....text.values import is_value
-from ....text.words import FUNCTION_TOKENS, stems_of
-from ..lexicon import lexicon
-from ..retrieval import Hit, Match
+from flask_output_quality.scoring.calibrated.grounding.lexicon import lexicon
+from flask_output_quality.scoring.calibrated.grounding.retrieval import Hit, Match
+from flask_output_quality.scoring.text.values import is_value
+from flask_output_quality.scoring.text.words import FUNCTION_TOKENS, stems_of
+
 from .signals import Finding, Signals
 
 FEATURES = {

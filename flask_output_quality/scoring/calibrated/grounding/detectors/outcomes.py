@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ....result import Sample
-from ....text.passages import Passage
-from ....text.sentences import Span
-from ....text.words import FUNCTION_TOKENS, tokens_of
-from ..lexicon import CUES, lexicon
-from ..retrieval import Match
+from flask_output_quality.scoring.calibrated.grounding.lexicon import CUES, lexicon
+from flask_output_quality.scoring.calibrated.grounding.retrieval import Match
+from flask_output_quality.scoring.result import Sample
+from flask_output_quality.scoring.text.passages import Passage
+from flask_output_quality.scoring.text.sentences import Span
+from flask_output_quality.scoring.text.words import FUNCTION_TOKENS, tokens_of
+
 from .signals import Finding, Signals
 
 FEATURES = {

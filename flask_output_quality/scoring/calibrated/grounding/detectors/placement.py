@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from ....text.sentences import Span
-from ..retrieval import Match, Slot
+from flask_output_quality.scoring.calibrated.grounding.retrieval import Match, Slot
+from flask_output_quality.scoring.text.sentences import Span
+
 from .signals import Finding, Signals
 
 FEATURES = {

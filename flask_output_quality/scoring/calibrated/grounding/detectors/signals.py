@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ....text.sentences import Span
+from flask_output_quality.scoring.text.sentences import Span
 
 
 class Finding(NamedTuple):

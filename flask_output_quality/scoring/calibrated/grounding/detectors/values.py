@@ -6,12 +6,18 @@ from functools import cached_property
 
 from rapidfuzz.distance import OSA
 
-from ....text.clauses import Clause
-from ....text.sentences import is_question
-from ....text.values import Value, is_value, number_key
-from ....text.values.units import PERCENT, is_money, may_be_alike, same_unit
-from ..lexicon import CUES
-from ..retrieval import Match, Slot
+from flask_output_quality.scoring.calibrated.grounding.lexicon import CUES
+from flask_output_quality.scoring.calibrated.grounding.retrieval import Match, Slot
+from flask_output_quality.scoring.text.clauses import Clause
+from flask_output_quality.scoring.text.sentences import is_question
+from flask_output_quality.scoring.text.values import Value, is_value, number_key
+from flask_output_quality.scoring.text.values.units import (
+    PERCENT,
+    is_money,
+    may_be_alike,
+    same_unit,
+)
+
 from . import placement
 from .arithmetic import Operand, Working
 from .derivation import Derivation

@@ -4,12 +4,13 @@ from collections.abc import Collection, Mapping
 from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
-from ....text.passages import Passage
-from ....text.values import is_value
-from ....text.vectors import UNKNOWN
-from ....text.words import FUNCTION_TOKENS, stems_of
-from ..lexicon import CUES, lexicon
-from ..retrieval import Match
+from flask_output_quality.scoring.calibrated.grounding.lexicon import CUES, lexicon
+from flask_output_quality.scoring.calibrated.grounding.retrieval import Match
+from flask_output_quality.scoring.text.passages import Passage
+from flask_output_quality.scoring.text.values import is_value
+from flask_output_quality.scoring.text.vectors import UNKNOWN
+from flask_output_quality.scoring.text.words import FUNCTION_TOKENS, stems_of
+
 from .signals import Signals
 
 FEATURES = {
