@@ -15,8 +15,8 @@ from unittest.mock import patch
 import sqlalchemy as sa
 
 from flask_output_quality.pipeline import entries
-from flask_output_quality.storage.schema.log import audit_log, content
-from flask_output_quality.storage.turn_ends import Linker
+from flask_output_quality.storage.log.conversation_links import Linker
+from flask_output_quality.storage.schema import audit_log, content
 from tests.support.database_servers import PostgreSQL
 
 from .overhead import traffic

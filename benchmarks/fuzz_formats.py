@@ -29,7 +29,7 @@ def main():
         try:
             exchange = registry.read(call, Limits())
             check_types(exchange)
-            check_types(registry.glance(call))
+            check_types(registry.peek(call))
             if exchange:
                 Checks({}).run(sample_of(exchange))
         except Exception as error:

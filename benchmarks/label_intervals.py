@@ -21,7 +21,7 @@ from flask_output_quality.labels.estimator import (
     split_of,
 )
 from flask_output_quality.labels.pacing import Pacing
-from flask_output_quality.reports.proportions import Proportion
+from flask_output_quality.reports.estimates import Proportion
 
 POPULATION = 20_000
 THRESHOLD = 0.3

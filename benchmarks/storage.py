@@ -22,13 +22,21 @@ from flask_output_quality._util.times import DAY, HOUR, floor_to, to_text, utc_n
 from flask_output_quality.audit.entry import RESPONSE, Draft, new_event_id
 from flask_output_quality.reports.summary import GROUP_COLUMNS
 from flask_output_quality.scoring.dimensions import DIMENSIONS, NEED_CONTEXT
-from flask_output_quality.storage import log
-from flask_output_quality.storage.bulk import insert_rows
-from flask_output_quality.storage.cells import Terms
-from flask_output_quality.storage.rollups import id_of
-from flask_output_quality.storage.schema.log import SCALE, audit_log, chain_head
-from flask_output_quality.storage.schema.rollups import PARTS, SEALED, SOURCES, rollups
-from flask_output_quality.storage.sums import Sums
+from flask_output_quality.storage.append import append
+from flask_output_quality.storage.connections.database import insert_rows
+from flask_output_quality.storage.log import log_store
+from flask_output_quality.storage.rollups.aggregation import id_of
+from flask_output_quality.storage.rollups.cells import TermIds
+from flask_output_quality.storage.rollups.sums import Sums
+from flask_output_quality.storage.schema import (
+    PARTS,
+    SCALE,
+    SEALED,
+    SOURCES,
+    audit_log,
+    chain_head,
+    rollups,
+)
 from tests.support.database_servers import PostgreSQL
 from tests.support.gateway import SECRET_KEY, Gateway
 
@@ -85,7 +93,7 @@ def sample_entry(chance, moment, number, one_group=False):
             () if quality["has_context"] else NEED_CONTEXT, "open_task"
         )
     names = (f"org-{org}", f"model-{model}", f"provider-{model % 3}")
-    return log.Pending(Draft(new_event_id(), RESPONSE, to_text(moment), *names, metadata))
+    return log_store.Pending(Draft(new_event_id(), RESPONSE, to_text(moment), *names, metadata))
 
 
 @contextmanager
@@ -109,7 +117,7 @@ def fill(gateway, entries, start, span):
         numbers = range(first, min(first + FILL_BATCH, entries))
         batch = [sample_entry(chance, start + span * (n / entries), n) for n in numbers]
         with runtime.database.write() as connection:
-            log.append(connection, runtime.keys, batch)
+            append(connection, runtime.keys, batch)
 
 
 def copy_entries(connection, first_day, days_later, entries_a_day):
@@ -146,7 +154,7 @@ def copy_rollups(connection, days):
             for its in its_rollups:
                 sums.add((its.name, hour - hour % its.hours, *names), cells)
     connection.execute(rollups.delete())
-    rows = [(id_of(key), *key, *parts) for key, parts in sums.packed(Terms(connection))]
+    rows = [(id_of(key), *key, *parts) for key, parts in sums.packed(TermIds(connection))]
     insert_rows(connection, rollups, rows)
 
 
@@ -157,7 +165,7 @@ def fill_a_month(gateway, entries):
     """
     database, today, a_day = gateway.runtime.database, floor_to(utc_now(), DAY), entries // 30
     with database.read() as connection:
-        if log.read_head(connection).sequence:
+        if log_store.read_head(connection).sequence:
             return
     fill(gateway, a_day, today - MONTH, DAY)
     with database.session_engine().begin() as connection:

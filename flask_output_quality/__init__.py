@@ -7,7 +7,7 @@ from .extension import OutputQuality
 from .formats import WireFormat
 from .scoring import Evidence, OutputScorer, Sample, Scores, Verdict
 from .signals import alert_raised, call_failed, response_scored, scoring_skipped, threshold_breached
-from .storage.model import AuditEntry
+from .storage.log.orm import AuditEntry
 from .web import is_quality_admin_request
 
 __all__ = [

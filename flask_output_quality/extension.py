@@ -9,26 +9,24 @@ from typing import Any, TypeVar
 from flask import Blueprint, Flask, current_app, has_request_context
 
 from . import web
-from ._util.context_text import context_text
 from ._util.deadline import NO_DEADLINE
 from ._util.times import utc_now
 from .capture import Capture
-from .capture.watch import current_watch
+from .capture.request_state import current_state
 from .cli import commands
 from .errors import OutputQualityError
 from .formats import FormatRegistry, WireFormat
 from .integration.hooks import EXEMPT_MARK, Guard, Hooks, SecondOpinion
 from .integration.runtime import EXTENSION_NAME, Runtime, current_runtime
-from .pipeline import by_hand
-from .pipeline.origin import Origin
+from .pipeline import record
+from .pipeline.origin import Origin, add_tags, context_text
 from .pipeline.redaction import Redactor
-from .pipeline.tags import add_tags
 from .scoring.checks import Check, check_own
 from .scoring.dimensions import check_dimension
 from .scoring.result import DimensionScorer, Scores
 from .scoring.scorer import check_texts
-from .storage.log import Pending
-from .storage.model import Session, open_session
+from .storage.log.log_store import Pending
+from .storage.log.orm import Session, open_session
 
 _CAPTURE_NAME = f"{EXTENSION_NAME}.capture"
 
@@ -139,15 +137,15 @@ class OutputQuality:
         """
         if not has_request_context():
             raise OutputQualityError("`assess` is for a view; elsewhere, use `record`")
-        watch = current_watch()
-        return _capture().assess(watch, reply) if watch and watch.is_active else None
+        state = current_state()
+        return _capture().assess(state, reply) if state and state.is_active else None
 
     def event_id(self) -> str | None:
         """In a view: the id of the entry that `record` made, or that this reply will have."""
-        watch = current_watch()
-        if watch and watch.recorded_id and watch.response is None:
-            return watch.recorded_id
-        return watch.origin.event_id if watch and watch.is_active else None
+        state = current_state()
+        if state and state.recorded_id and state.response is None:
+            return state.recorded_id
+        return state.origin.event_id if state and state.is_active else None
 
     def record(
         self,
@@ -177,13 +175,11 @@ class OutputQuality:
         """
         runtime = current_runtime()
         if timestamp is not None:
-            by_hand.check_timestamp(timestamp)
+            record.check_timestamp(timestamp)
         if runtime.options.force_off:
             return None
         check_texts(prompt, response, question or None)
-        exchange = by_hand.described_exchange(
-            prompt, response, outcome, input_tokens, output_tokens
-        )
+        exchange = record.described_exchange(prompt, response, outcome, input_tokens, output_tokens)
         given_tags: dict[str, str] = {}
         if faults := add_tags(given_tags, tags or {}):
             raise ValueError("; ".join(faults))
@@ -197,11 +193,11 @@ class OutputQuality:
             "context": context_text(context) or None,
             "question": question,
         }
-        latency_ms = by_hand.whole_number("latency_ms", latency_ms)
+        latency_ms = record.whole_number("latency_ms", latency_ms)
         judge, maker, recorder = runtime.pipeline
-        watch = current_watch() if has_request_context() else None
+        state = current_state() if has_request_context() else None
         origin = replace(
-            _capture().origin_for_record(watch) if watch else Origin(utc_now()),
+            _capture().origin_for_record(state) if state else Origin(utc_now()),
             timestamp=timestamp or utc_now(),
             latency_ms=latency_ms,
             client_left=outcome == "abandoned",
@@ -210,8 +206,8 @@ class OutputQuality:
         )
         add_tags(origin.tags, given_tags)
         runtime.services.start()
-        judgement = judge.score(exchange, 0, origin, NO_DEADLINE)
-        entry = maker.make(exchange, 0, origin, judgement.refined() or judgement)
+        assessment = judge.score(exchange, 0, origin, NO_DEADLINE)
+        entry = maker.make(exchange, 0, origin, assessment.refined() or assessment)
         recorder.store([entry.pending])
         recorder.announce([entry])
         return entry.scores and replace(entry.scores, event_id=origin.event_id)
@@ -222,7 +218,7 @@ class OutputQuality:
         Needs an app context. Raises `ValueError`, naming the argument, if one is wrong.
         """
         runtime = current_runtime()
-        note = by_hand.feedback_note(event_id, good, metric)
+        note = record.feedback_note(event_id, good, metric)
         if not runtime.options.force_off:
             runtime.services.start()
             runtime.pipeline.recorder.store([Pending(note)])

@@ -9,10 +9,10 @@ from flask import Flask
 
 from flask_output_quality import OutputQuality
 from flask_output_quality._util.times import HOUR, to_text
-from flask_output_quality.alerts import rules, story
-from flask_output_quality.alerts.webhook import Outbox
-from flask_output_quality.storage import incident_store
-from flask_output_quality.storage.outbox_store import Attempt
+from flask_output_quality.alerts import presentation, rules
+from flask_output_quality.alerts.outbox import Outbox
+from flask_output_quality.storage.stores import incident_store
+from flask_output_quality.storage.stores.outbox_store import Attempt
 
 from .world import MODEL_SHARES, START, WEEK, World
 
@@ -100,7 +100,7 @@ def _agree(monitor, database, receivers, now, say):
         heard = receivers.open_at(route.receiver.url)
         for incident in still_open:
             told = monitor.router.tell(monitor.traffic, incident, route.choice, now)
-            is_muted = story.silences(incident, mutes, route.org_id)[1]
+            is_muted = presentation.silences(incident, mutes, route.org_id)[1]
             gist = heard.pop(incident.id, None)
             if (gist or not is_muted) and gist != (told and _gist(told[1])):
                 say("disagreement", now, route.label, incident)

@@ -10,8 +10,8 @@ from flask_output_quality.alerts import rules
 from flask_output_quality.alerts.cube import Cube
 from flask_output_quality.alerts.rules import Rule
 from flask_output_quality.scoring.dimensions import DIMENSIONS
-from flask_output_quality.storage.incident_store import Group
-from flask_output_quality.storage.selection import Window
+from flask_output_quality.storage.log.filters import Window
+from flask_output_quality.storage.stores.incident_store import Group
 
 START = datetime(2030, 1, 7, tzinfo=UTC)
 WEEK = 168
@@ -104,7 +104,7 @@ class World:
             is_bad, chance.uniform(0, 0.25, shape), 0.3 + 0.7 * chance.beta(9, 1, shape)
         )
         self._values = {
-            rules.STOPPAGE: (made, made),
+            rules.NO_TRAFFIC: (made, made),
             rules.OUTAGE: (made, failed),
             Rule(rules.REFUSED_SHARE_EXCEEDED, "refused"): (made & ~failed, refused),
         }

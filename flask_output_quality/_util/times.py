@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
+from cronsim import CronSim, CronSimError
+
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 HOUR = timedelta(hours=1)
 DAY = timedelta(days=1)
@@ -30,3 +32,13 @@ def floor_to(moment: datetime, step: timedelta) -> datetime:
 
 def ceil_to(moment: datetime, step: timedelta) -> datetime:
     return moment + (EPOCH - moment) % step
+
+
+def cron_time(line: str, moment: datetime, before: bool = False) -> datetime:
+    """The line's next time after `moment`, or its last before. Raises `ValueError`."""
+    if len(line.split()) != 5:  # a sixth field means seconds to some, and years to others
+        raise ValueError("a cron line has five fields")
+    try:
+        return next(CronSim(line, moment, reverse=before))
+    except (CronSimError, StopIteration):
+        raise ValueError("this cron line names no time") from None

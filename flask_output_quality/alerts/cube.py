@@ -12,17 +12,17 @@ from numpy.typing import NDArray
 
 from flask_output_quality.reports.summary import GROUP_COLUMNS, TAG_PREFIX, Summary
 from flask_output_quality.scoring.dimensions import DIMENSIONS
-from flask_output_quality.storage.incident_store import Group
-from flask_output_quality.storage.schema.log import SCALE
-from flask_output_quality.storage.selection import OTHER_VALUE
-from flask_output_quality.storage.tallies import Tally
-from flask_output_quality.storage.values import (
+from flask_output_quality.storage.log.filters import OTHER_VALUE
+from flask_output_quality.storage.rollups.counters import (
     CHECK_FAILED,
     CHECKED,
     FAILED_VALUE,
     OUTCOME_VALUES,
     SKIP_VALUES,
 )
+from flask_output_quality.storage.rollups.tallies import Tally
+from flask_output_quality.storage.schema import SCALE
+from flask_output_quality.storage.stores.incident_store import Group
 
 from . import rules
 from .rules import ALL_TRAFFIC, Rule
@@ -146,7 +146,7 @@ def _measures(tallies: Sequence[Tally]) -> dict[Rule, Array]:
     # Most refusals show only in their words, so they are a share of the replies that were read.
     read = np.minimum(known, scored + total("skipped_no_text"))
     measures = {
-        rules.STOPPAGE: share(calls, calls),
+        rules.NO_TRAFFIC: share(calls, calls),
         rules.OUTAGE: share(total(OUTCOME_VALUES["failed"]), known),
         Rule(rules.REFUSED_SHARE_EXCEEDED, "refused"): share(
             total(OUTCOME_VALUES["refused"]), read

@@ -14,13 +14,13 @@ import numpy as np
 
 from flask_output_quality._util.times import to_hour, to_text
 from flask_output_quality.reports.windows import PERIODS
-from flask_output_quality.storage.incident_store import Group, Incident, Symptom
+from flask_output_quality.storage.stores.incident_store import Group, Incident, Symptom
 
-from . import course, rules, stoppages
-from .course import Survey
+from . import lifecycle, no_traffic, rules
 from .cube import Array, Cube
+from .lifecycle import Survey
 from .rules import Rule
-from .statistics import Sums, onset, running
+from .statistics import Stats, onset, running
 from .traffic import Traffic
 
 #: The standard errors that a day's window needs. Shorter ones are many, and so need more.
@@ -43,7 +43,7 @@ class _Suspect(NamedTuple):
 
     group: Group
     cube: Cube
-    #: The terms of `Sums` for each bin.
+    #: The terms of `Stats` for each bin.
     by_bin: Array
     first: Array
     end: Array
@@ -58,7 +58,7 @@ class _Finding(NamedTuple):
     suspect: _Suspect
     start: int
     end: int
-    sums: Sums
+    sums: Stats
     fit: float
     evidence: float
 
@@ -71,7 +71,7 @@ def evaluate(
     for incident in incidents:
         for symptom in incident.symptoms:
             if symptom.type != rules.TRAFFIC_STOPPED:
-                course.follow(survey, incident.cause, symptom)
+                lifecycle.follow(survey, incident.cause, symptom)
     search, first, last = _Search(survey, is_full), to_hour(new_from), to_hour(now)
     # Day by day, so that a fault is set aside before it can become a part of the next one's past.
     for day in range(first - first % 24, last + 1, 24):
@@ -80,10 +80,10 @@ def evaluate(
                 search.run(rule, start, max(first, day), day + 24)
     for rule in rules.limits_among(survey.cubes[0].measures):
         search.run(rule, last - 30 * 24, first, last + 1)
-    stoppages.evaluate(survey, first)
+    no_traffic.evaluate(survey, first)
     for incident in incidents:
         if incident.until is None or incident.id in survey.opened:
-            incident.affects = course.affected(survey, incident)
+            incident.affects = lifecycle.affected(survey, incident)
 
 
 class _Search:
@@ -131,7 +131,7 @@ class _Search:
             elif horizon > to_hour(survey.now) + 1 and not self._is_full and _has_rival(findings):
                 return
             else:
-                course.open_symptom(survey, cause.suspect.group, self._symptom(cause, rule))
+                lifecycle.open_symptom(survey, cause.suspect.group, self._symptom(cause, rule))
                 survey.pass_over(cause.suspect.group, rule, cause.start, cause.end)
 
     def _suspects(
@@ -145,7 +145,7 @@ class _Search:
         series = cube.by_group(terms, visible)
         is_new = series[0, :, :lowest].sum(axis=1) < least
         if rule.is_regression:  # a group whose cells were held to their model's may always differ
-            past = Sums(*series[:, :, :lowest].sum(axis=2, keepdims=True))
+            past = Stats(*series[:, :, :lowest].sum(axis=2, keepdims=True))
             series[1] -= series[0] * np.maximum(0, past.mean(past.excess)) * ~is_new[:, None]
         ends = np.arange(cube.bin_at(first_end), cube.bin_at(last_end - 1) + 1) + 1
         end = np.repeat(ends[ends < len(cube.edges)], len(_WINDOW_BINS))
@@ -163,7 +163,7 @@ class _Search:
         worst = (totals[1] - np.minimum.accumulate(totals[1], axis=1)).max(axis=1)
         near = np.flatnonzero((worst > 1e-6) & (totals[0, :, -1] >= least))
         totals = totals[:, near]
-        sums = Sums(*totals[:, :, end] - totals[:, :, first])
+        sums = Stats(*totals[:, :, end] - totals[:, :, first])
         in_all = np.maximum(1, totals[0, :, -1:] - totals[0, :, lowest, None])
         if rule.is_regression:  # many groups are many chances of a false alarm
             needed = np.sqrt(needed**2 + 2 * np.log(max(1, len(cube.groups) / 30)))
@@ -195,12 +195,12 @@ class _Search:
         lowest, first, end = cube.bin_at(start), suspect.first[best], suspect.end[best]
         size, excess = suspect.by_bin[:2, lowest:end]
         for _ in range(2):  # the fault began where the calls passed the halfway mark
-            sums = Sums(*suspect.by_bin[:, first:end].sum(axis=1))
+            sums = Stats(*suspect.by_bin[:, first:end].sum(axis=1))
             halfway = float(sums.mean(sums.excess)) / 2
             if not rule.is_regression:
                 halfway = max(0, halfway - float(sums.mean(sums.level)) / 2) if rule.sign > 0 else 0
             first = lowest + onset(excess - size * halfway)
-        sums = Sums(*suspect.by_bin[:, first:end].sum(axis=1))
+        sums = Stats(*suspect.by_bin[:, first:end].sum(axis=1))
         since, until = int(cube.edges[first]), int(cube.edges[end])
         weight = _PREFERENCE.get(group.by, 0.94)
         if group.by and group.by not in _PREFERENCE and suspect.is_new and rule.is_regression:
@@ -227,7 +227,7 @@ class _Search:
         cube = self._survey.cubes[0]
         if best.suspect.cube is not cube or self._is_mixed_up(best, rule):
             cube, start = self._sample_of(best), best.start
-        models = Sums(
+        models = Stats(
             *(np.bincount(cube.model, each) for each in self._terms(cube, best, rule, start))
         )
         shortfall = (depth - models.mean(models.excess)) * np.sqrt(models.size / best.sums.spread)
@@ -243,7 +243,7 @@ class _Search:
         """An organisation's fall may also be a change in which models it uses."""
         if not (may_be_the_mix or self._is_mixed_up(finding, rule)):
             return True
-        sums = Sums(
+        sums = Stats(
             *self._terms(self._sample_of(finding), finding, rule, finding.start).sum(axis=1)
         )
         if not rule.is_regression:
@@ -267,7 +267,7 @@ class _Search:
         since = survey.window(finding.start, finding.end).start
         excess = float(sums.mean(sums.excess))
         if rule == rules.OUTAGE:
-            since = course.outage_start(survey, group, since, max(level, (level + excess) / 2))
+            since = lifecycle.outage_start(survey, group, since, max(level, (level + excess) / 2))
         return Symptom(
             *rule, to_text(since), level, excess, int(sums.size), rule.score_threshold(tunables)
         )

@@ -19,16 +19,17 @@ from flask_output_quality.reports.windows import PERIODS, rolling
 from flask_output_quality.scoring.dimensions import DIMENSIONS
 from flask_output_quality.settings.live import LiveSettings
 from flask_output_quality.settings.table import TUNABLES, Options
-from flask_output_quality.storage import fine_totals, incident_store
-from flask_output_quality.storage.alert_store import Alert
-from flask_output_quality.storage.database import Database
-from flask_output_quality.storage.incident_store import Evaluation, Incident
-from flask_output_quality.storage.selection import Filters
-from flask_output_quality.storage.tallies import widen_over_pruned_day
+from flask_output_quality.storage.connections.database import Database
+from flask_output_quality.storage.log.filters import Filters
+from flask_output_quality.storage.rollups import fine_totals
+from flask_output_quality.storage.rollups.tallies import widen_over_pruned_day
+from flask_output_quality.storage.stores import incident_store
+from flask_output_quality.storage.stores.alert_store import Alert
+from flask_output_quality.storage.stores.incident_store import Incident, LastEvaluation
 
 from . import rules
 from .routing import Router
-from .thresholds import Occasion, SingleReplyWatch, check_averages
+from .thresholds import SingleReplyWatch, Trigger, check_averages
 
 if TYPE_CHECKING:
     from .traffic import Traffic
@@ -87,13 +88,13 @@ class Monitor:
             self.evaluate(now, is_full=True)
 
     def check_averages(
-        self, periods: Iterable[str], occasion: Occasion, now: datetime, only: str | None = None
+        self, periods: Iterable[str], trigger: Trigger, now: datetime, only: str | None = None
     ) -> list[Alert]:
         raised: list[Alert] = []
         for period in periods:
             window = widen_over_pruned_day(self._database, rolling(period, now))
             reports = Reports(self._database, self._settings, window, Filters())
-            raised += check_averages(reports, self.router, period, occasion, only)
+            raised += check_averages(reports, self.router, period, trigger, only)
         return raised
 
     def evaluate(self, now: datetime | None, is_full: bool) -> list[Alert]:
@@ -115,7 +116,7 @@ class Monitor:
                 incidents = incident_store.lasting_past(database, new_from - 35 * DAY)
                 before = {incident.id: deepcopy(incident) for incident in incidents}
                 evaluate(self.traffic, incidents, new_from, moment, is_full)
-                this = Evaluation(
+                this = LastEvaluation(
                     last.number + 1 if last else 1, to_text(moment), sequence, int(is_full)
                 )
                 changed = [

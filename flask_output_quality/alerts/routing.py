@@ -9,26 +9,26 @@ from flask_output_quality._util.times import DAY, to_text
 from flask_output_quality.audit.entry import clean_name
 from flask_output_quality.settings.receivers import Receiver
 from flask_output_quality.settings.table import Options
-from flask_output_quality.storage import alert_store, incident_store
-from flask_output_quality.storage.alert_store import Alert, Delivery, Event
-from flask_output_quality.storage.database import Database
-from flask_output_quality.storage.incident_store import Incident
-from flask_output_quality.storage.selection import Filters
+from flask_output_quality.storage.connections.database import Database
+from flask_output_quality.storage.log.filters import Filters
+from flask_output_quality.storage.stores import alert_store, incident_store
+from flask_output_quality.storage.stores.alert_store import Alert, Delivery, Event
+from flask_output_quality.storage.stores.incident_store import Incident
 
-from . import story
+from . import presentation
+from .presentation import Data, Selection
 from .rules import RECOVERED, digest
-from .story import Choice, Data
 
 if TYPE_CHECKING:
     from .traffic import Traffic
 
 
 @dataclass(frozen=True)
-class Route:
+class Destination:
     #: None for the main one, which has the history even if no webhook is set.
     id: str | None
     receiver: Receiver | None
-    choice: Choice
+    choice: Selection
     #: For people. It has nothing of the URL, which may be a secret.
     label: str
 
@@ -37,10 +37,12 @@ class Route:
         return self.choice.filters.org_id
 
 
-def routes_in(options: Options) -> list[Route]:
+def routes_in(options: Options) -> list[Destination]:
     url = options.webhook_url
     main = Receiver(url, options.webhook_secret, options.webhook_format) if url else None
-    routes: dict[str | None, Route] = {None: Route(None, main, Choice(Filters()), "main")}
+    routes: dict[str | None, Destination] = {
+        None: Destination(None, main, Selection(Filters()), "main")
+    }
     for number, receiver in enumerate(options.webhooks, 1):
         match = receiver.match
         key, _, value = match.get("tag", "").partition(":")
@@ -48,7 +50,9 @@ def routes_in(options: Options) -> list[Route]:
         filters = Filters(org_id, model_id, tags=((key, clean_name(value)),) if key else None)
         its_id = digest(receiver.url, match)
         label = ", ".join(f"{name} {value}" for name, value in match.items()) or f"number {number}"
-        routes[its_id] = Route(its_id, receiver, Choice(filters, metric=match.get("metric")), label)
+        routes[its_id] = Destination(
+            its_id, receiver, Selection(filters, metric=match.get("metric")), label
+        )
     return list(routes.values())
 
 
@@ -68,7 +72,9 @@ class Router:
         data = {"date": now.date().isoformat()} | data | {"link": link}
         return {"type": kind, "timestamp": to_text(now), "data": data}
 
-    def queue(self, route: Route, alert: Alert, first_of_the_day: bool = False) -> list[Alert]:
+    def queue(
+        self, route: Destination, alert: Alert, first_of_the_day: bool = False
+    ) -> list[Alert]:
         """Returns it, unless another worker was first."""
         if route.id:
             identity = digest(alert.identity, route.id)
@@ -79,12 +85,14 @@ class Router:
         return [added] if added else []
 
     def tell(
-        self, traffic: "Traffic", incident: Incident, choice: Choice, now: datetime
+        self, traffic: "Traffic", incident: Incident, choice: Selection, now: datetime
     ) -> tuple[str, Data] | None:
         """For the page. What a receiver with these filters has had stays on it, however faint."""
         alike = {route.id for route in self.routes[1:] if route.choice.filters == choice.filters}
         so_far = alert_store.on_topic(self._database, incident.id) if alike else []
-        return story.tell(traffic, incident, choice, now, any(a.receiver in alike for a in so_far))
+        return presentation.tell(
+            traffic, incident, choice, now, any(a.receiver in alike for a in so_far)
+        )
 
     def notify(self, traffic: "Traffic", now: datetime, reminds: bool) -> Iterator[Alert]:
         mutes = incident_store.mutes(self._database, now)
@@ -92,9 +100,11 @@ class Router:
             so_far = alert_store.on_topic(self._database, incident.id)
             for route in self.routes:
                 own = [alert for alert in so_far if alert.receiver == route.id]
-                acknowledged, muted = story.silences(incident, mutes, route.org_id)
+                acknowledged, muted = presentation.silences(incident, mutes, route.org_id)
                 if _is_due(incident, own, now, reminds, bool(acknowledged), bool(muted)) and (
-                    told := story.tell(traffic, incident, route.choice, now, anyway=bool(own))
+                    told := presentation.tell(
+                        traffic, incident, route.choice, now, anyway=bool(own)
+                    )
                 ):
                     alert = _next_alert(incident, own, self.event(*told, now))
                     alert = alert._replace(delivery=Delivery.MUTED) if muted else alert
@@ -103,7 +113,9 @@ class Router:
                 # Even while it is muted, or the receiver's own incident would stay open.
                 kinds = {alert.event["type"] for alert in own if alert.delivery != Delivery.MUTED}
                 is_owed = incident.until and kinds and RECOVERED not in kinds
-                if is_owed and (data := story.tell_the_end(traffic, incident, route.choice, now)):
+                if is_owed and (
+                    data := presentation.tell_the_end(traffic, incident, route.choice, now)
+                ):
                     event = self.event(RECOVERED, data, now)
                     yield from self.queue(route, _next_alert(incident, own, event))
             if incident.until:

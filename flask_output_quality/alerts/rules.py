@@ -10,8 +10,8 @@ from flask_output_quality.reports.aggregates import OVERALL
 from flask_output_quality.reports.summary import GROUP_COLUMNS, TAG_PREFIX
 from flask_output_quality.scoring.dimensions import DIMENSIONS
 from flask_output_quality.settings.table import Tunables
-from flask_output_quality.storage.incident_store import Group
-from flask_output_quality.storage.selection import Filters
+from flask_output_quality.storage.log.filters import Filters
+from flask_output_quality.storage.stores.incident_store import Group
 
 FAILED_SHARE_EXCEEDED = "quality.failed_share_exceeded"
 TRAFFIC_STOPPED = "quality.traffic_stopped"
@@ -83,7 +83,7 @@ class Rule(NamedTuple):
         return self.type != CHECK_SHARE_EXCEEDED or self.metric not in tunables.checks_off
 
 
-STOPPAGE = Rule(TRAFFIC_STOPPED, "calls")
+NO_TRAFFIC = Rule(TRAFFIC_STOPPED, "calls")
 OUTAGE = Rule(FAILED_SHARE_EXCEEDED, "failed")
 REGRESSIONS = [Rule(REGRESSION_DETECTED, metric) for metric in (*DIMENSIONS, "refused")]
 

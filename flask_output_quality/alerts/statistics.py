@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flask_output_quality.storage.incident_store import Group
+from flask_output_quality.storage.stores.incident_store import Group
 
 from .cube import Array, Cube
 from .rules import BASELINE_DAYS, Rule
@@ -14,7 +14,7 @@ from .rules import BASELINE_DAYS, Rule
 _LEAST_VARIANCE = 1e-4
 
 
-class Sums(NamedTuple):
+class Stats(NamedTuple):
     """Over some calls, each of which is held to a level: a limit, or what is usual for its like."""
 
     size: Array
@@ -49,7 +49,7 @@ def _terms(counts: Array, rule: Rule, level: Array, variance: Array, error: Arra
 
 
 def against_limit(cube: Cube, rule: Rule, limit_of: Callable[[Group | None], float]) -> Array:
-    """The terms of `Sums` for each row. `limit_of` takes the row's organisation, if it has one."""
+    """The terms of `Stats` for each row. `limit_of` takes the row's organisation, if it has one."""
     orgs = (next((group for group in cell if group.by == "org"), None) for cell in cube.cells)
     level = np.array([limit_of(org) for org in orgs], float)[cube.cell]
     variance = level * (1 - level) * (rule.sign > 0)
@@ -57,7 +57,7 @@ def against_limit(cube: Cube, rule: Rule, limit_of: Callable[[Group | None], flo
 
 
 def against_past(cube: Cube, rule: Rule, hour: int, visible: Array, min_count: int) -> Array:
-    """The terms of `Sums` for each row, against the visible calls of the weeks before this hour.
+    """The terms of `Stats` for each row, against the visible calls of the weeks before this hour.
 
     Like is compared with like, so another mix of models, tags or scoring methods is no fall. A
     cell with too short a past, such as that of a new prompt, is held to its model's past.

@@ -14,16 +14,16 @@ from flask_output_quality.reports.aggregates import OVERALL, Reports
 from flask_output_quality.reports.estimates import Moments
 from flask_output_quality.reports.windows import rolling
 from flask_output_quality.settings.live import LiveSettings
-from flask_output_quality.storage import alert_store
-from flask_output_quality.storage.alert_store import Alert, Event
-from flask_output_quality.storage.facts import not_judged_in, scores_in
-from flask_output_quality.storage.selection import Filters
+from flask_output_quality.storage.log.derived_columns import not_judged_in, scores_in
+from flask_output_quality.storage.log.filters import Filters
+from flask_output_quality.storage.stores import alert_store
+from flask_output_quality.storage.stores.alert_store import Alert, Event
 
+from .presentation import replies_query
 from .routing import Router
 from .rules import RECOVERED, RECOVERY_MARGIN, RELAPSED, THRESHOLD_BREACHED, digest
-from .story import replies_query
 
-Occasion = Literal["request", "daily", "frequent"]
+Trigger = Literal["request", "daily", "frequent"]
 _MOST_REMEMBERED = 10_000
 
 
@@ -49,7 +49,7 @@ def threshold_status(reports: Reports, lowest_scores: Mapping[str, float]) -> di
 
 
 def check_averages(
-    reports: Reports, router: Router, period: str, occasion: Occasion, only: str | None = None
+    reports: Reports, router: Router, period: str, trigger: Trigger, only: str | None = None
 ) -> Iterator[Alert]:
     """The reports' window is the period. The latest alert on each says whether it is open."""
     summary, now = reports.summarise(with_squares=True), reports.window.end
@@ -69,9 +69,9 @@ def check_averages(
                 continue
             kind, data["recovered_from"] = RECOVERED, THRESHOLD_BREACHED
         elif (
-            is_open and (earlier["date"] == date or occasion == "frequent")
+            is_open and (earlier["date"] == date or trigger == "frequent")
         ) or not _is_worth_telling(
-            reports, Moments.of(summary.judged(metric), metric), data, occasion
+            reports, Moments.of(summary.judged(metric), metric), data, trigger
         ):
             continue
         elif earlier.get("date") == date and _has_breached_on(reports, topic, date):
@@ -92,12 +92,12 @@ def _has_breached_on(reports: Reports, topic: str, date: str) -> bool:
     return any((e["type"], e["data"]["date"]) == (THRESHOLD_BREACHED, date) for e in events)
 
 
-def _is_worth_telling(reports: Reports, scores: Moments, data: Event, occasion: Occasion) -> bool:
+def _is_worth_telling(reports: Reports, scores: Moments, data: Event, trigger: Trigger) -> bool:
     """The spec has a read report any breach. Nobody is woken for what is in doubt, or over."""
-    if occasion == "frequent":
+    if trigger == "frequent":
         is_sure = data["threshold"] - scores.mean > 3 * math.sqrt(scores.variance / scores.size)
         return bool(is_sure and scores.size >= reports.settings.current.alert_min_count)
-    if occasion == "request":
+    if trigger == "request":
         return True
     last_day = replace(reports, window=rolling("day", reports.window.end)).summarise()
     average = last_day.average(data["metric"])

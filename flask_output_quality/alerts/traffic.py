@@ -8,12 +8,12 @@ from flask_output_quality._util.times import DAY, HOUR, ceil_to, floor_to, to_ho
 from flask_output_quality.reports.aggregates import Reports
 from flask_output_quality.reports.summary import TAG_PREFIX
 from flask_output_quality.settings.live import LiveSettings
-from flask_output_quality.storage import fine_totals
-from flask_output_quality.storage.database import Database
-from flask_output_quality.storage.incident_store import Group
-from flask_output_quality.storage.schema.rollups import NAMES
-from flask_output_quality.storage.selection import Filters, Window
-from flask_output_quality.storage.tallies import TallyQuery, widen_over_pruned_day
+from flask_output_quality.storage.connections.database import Database
+from flask_output_quality.storage.log.filters import Filters, Window
+from flask_output_quality.storage.rollups import fine_totals
+from flask_output_quality.storage.rollups.tallies import TallyQuery, widen_over_pruned_day
+from flask_output_quality.storage.schema import NAMES
+from flask_output_quality.storage.stores.incident_store import Group
 
 from .cube import Cube, Totals
 from .rules import BASELINE_DAYS, Rule, filters_of

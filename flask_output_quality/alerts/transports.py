@@ -12,11 +12,11 @@ from werkzeug.http import parse_date
 from flask_output_quality._util.times import DAY, to_text
 from flask_output_quality.audit.entry import canonical_json
 from flask_output_quality.settings.receivers import Receiver
-from flask_output_quality.storage.alert_store import Alert, Event
-from flask_output_quality.storage.outbox_store import Attempt, Pause
+from flask_output_quality.storage.stores.alert_store import Alert, Event
+from flask_output_quality.storage.stores.outbox_store import Attempt, Pause
 
+from .alert_text import sentence, time_sentence
 from .rules import RECOVERED, TEST
-from .wording import sentence, time_sentence
 
 LONGEST_PAUSE = DAY
 #: Standard Webhooks recommends that a receiver has 15 to 30 seconds to answer.

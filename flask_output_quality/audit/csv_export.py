@@ -3,10 +3,10 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from flask_output_quality._util.spreadsheet import json_cell, text_cell
 from flask_output_quality.scoring.dimensions import DIMENSIONS
 
 from .entry import Entry
@@ -54,3 +54,24 @@ def _cell(value: object) -> object:
     if isinstance(value, str):
         return text_cell(value.encode(errors="replace").decode())  # no lone surrogate
     return value
+
+
+# Spreadsheets in East Asian locales start a formula with the full-width signs too.
+_FORMULA = r"""(?=(?:[^\S\t\r\n]|")*+[=+\-@＝＋－＠])"""
+_SEPARATORS = ",;\t"
+
+
+def text_cell(value: str, delimiter: str = ",") -> str:
+    """Puts an apostrophe wherever a spreadsheet could begin a formula."""
+    others = _SEPARATORS.replace(delimiter, "")
+    return re.sub(rf"^(?=[\t\r\n])|(?:^|(?<=[{others}\r\n])){_FORMULA}", "'", value)
+
+
+def json_cell(text: str) -> str:
+    """For JSON in a comma-separated file. An escape does the same, and changes no value."""
+    return text_cell(re.sub(f";{_FORMULA}", r"\\u003b", text))
+
+
+def original_text(cell: str) -> str:
+    """Undoes `text_cell`."""
+    return re.sub(rf"^'(?=[\t\r\n])|(?:^|(?<=[{_SEPARATORS}\r\n]))'{_FORMULA}", "", cell)

@@ -91,13 +91,13 @@ class Draft(NamedTuple):
         return cls(new_event_id(), event_type, timestamp, org_id, None, None, details)
 
 
-def note_of_loss(event_id: str, details: dict[str, Any], occasion: str = "") -> Draft:
+def note_of_loss(event_id: str, details: dict[str, Any], salt: str = "") -> Draft:
     """Its id follows from the lost entry's, so that no retry or other worker writes it again."""
     try:
         id_bytes = ULID.from_str(event_id.removeprefix("evt_")).bytes
     except ValueError:  # a garbled id
         id_bytes = bytes(6) + ascii(event_id).encode()
-    digest = hashlib.sha256(id_bytes + occasion.encode()).digest()
+    digest = hashlib.sha256(id_bytes + salt.encode()).digest()
     note_id = ULID.from_bytes(id_bytes[:6] + digest[:10])
     return Draft.note(ENTRIES_LOST, details)._replace(event_id=f"evt_{note_id}")
 
@@ -120,3 +120,20 @@ class Entry(NamedTuple):
     def signed_bytes(self) -> bytes:
         fields = canonical_json(("entry-v1", *self[:9]))
         return f"{fields}\n{self.extra_metadata}".encode()
+
+
+_DIGITS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
+ENDING_LENGTH = 3
+
+
+def first_ending_left_out(share: float) -> str:
+    """So many of all endings sort before this one."""
+    number = round(share * 32**ENDING_LENGTH)
+    if number == 32**ENDING_LENGTH:
+        return "a"
+    return "".join(_DIGITS[number // 32**place % 32] for place in reversed(range(ENDING_LENGTH)))
+
+
+def is_sampled(event_id: str, share: float) -> bool:
+    """The ending is read backwards, since the ids of one millisecond count up."""
+    return event_id[::-1][:ENDING_LENGTH] < first_ending_left_out(share)

@@ -4,12 +4,11 @@ import logging
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from flask_output_quality._util.context_text import context_text
-from flask_output_quality.formats import FormatRegistry, RawCall, described
-from flask_output_quality.pipeline.by_hand import whole_number
-from flask_output_quality.pipeline.tags import add_tags
+from flask_output_quality.formats import FormatRegistry, RawCall, synthetic_bodies
+from flask_output_quality.pipeline.origin import add_tags, context_text
+from flask_output_quality.pipeline.record import whole_number
 
-from .watch import Watch, current_watch
+from .request_state import RequestState, current_state
 
 # Each fault is logged once a minute. Made-up keys share these topics, so memory stays bounded.
 _TOPICS = 1024
@@ -37,17 +36,17 @@ def annotate(
     dict or an SDK's object. A later call adds to an earlier one. It never raises: a bad argument
     is named in the log and left out.
     """
-    watch = current_watch()
-    if watch is None:
+    state = current_state()
+    if state is None:
         return
     faults = [f"`annotate` has no argument {name[:80]!r}" for name in unknown]
     if unnamed:
         faults.append("`annotate` takes its arguments by name")
-    origin = watch.origin
+    origin = state.origin
     # As text now: a lazy, changing or database-backed object must not cross to another thread.
     arguments: tuple[tuple[object, str, object, Callable[[Any], object], str], ...] = (
-        (watch, "prompt", prompt, described.request_body, "text or a list of chat messages"),
-        (watch, "response", response, lambda r: _reply(r, watch), "text or a provider's reply"),
+        (state, "prompt", prompt, synthetic_bodies.request_body, "text or a list of chat messages"),
+        (state, "response", response, lambda r: _reply(r, state), "text or a provider's reply"),
         (origin, "context", context, _text, "text, a list of passages or JSON"),
         (origin, "question", question, _text, "text"),
         (origin, "model_id", model_id, _name, "text"),
@@ -65,20 +64,20 @@ def annotate(
         except Exception:  # a host's object may raise anything, and its message may quote a prompt
             faults.append(f"`{name}` must be {wanted}, and this {type(value).__name__} is not")
     if tags is not None:
-        with watch.shield("annotate"):
+        with state.shield("annotate"):
             faults += add_tags(origin.tags, tags)
     for fault in faults:
         topic = f"annotate {hash(fault) % _TOPICS}"
-        watch.shield.log_rarely(topic, logging.ERROR, "Left out of the entry: %s.", fault)
+        state.shield.log_rarely(topic, logging.ERROR, "Left out of the entry: %s.", fault)
 
 
 def is_a_reply(body: bytes, formats: FormatRegistry) -> bool:
-    return formats.glance(RawCall("", b"", "", body, "", "", described=True)) is not None
+    return formats.peek(RawCall("", b"", "", body, "", "", described=True)) is not None
 
 
-def _reply(response: object, watch: Watch) -> bytes:
-    body = described.reply_body(response)
-    if not isinstance(response, str) and not is_a_reply(body, watch.formats):
+def _reply(response: object, state: RequestState) -> bytes:
+    body = synthetic_bodies.reply_body(response)
+    if not isinstance(response, str) and not is_a_reply(body, state.formats):
         raise ValueError
     return body
 

@@ -9,8 +9,8 @@ from flask_jwt_extended import get_jwt
 from flask_jwt_extended.exceptions import JWTExtendedException
 
 from flask_output_quality._util.shield import Shield
-from flask_output_quality.integration import tokens
 from flask_output_quality.integration.hooks import Hooks
+from flask_output_quality.tokens import decoding
 
 
 class Attribution:
@@ -40,12 +40,12 @@ class Attribution:
         bearer = request.environ.get("HTTP_AUTHORIZATION", "").rpartition(" ")[2]
         if not bearer.startswith("eyJ"):
             return None
-        with suppress(jwt.PyJWTError, JWTExtendedException, tokens.NoJwtKey):
+        with suppress(jwt.PyJWTError, JWTExtendedException, decoding.NoJwtKey):
             # Only to spare the host's blocklist a look-up for a token that names no organisation.
             if claim in jwt.decode(bearer, options={"verify_signature": False}):
                 # In a context of its own, the host's callbacks touch neither `g` nor its session.
                 with self._app.app_context():
-                    return (tokens.verified_claims(self._app) or {}).get(claim)
+                    return (decoding.verified_claims(self._app) or {}).get(claim)
         return None
 
 

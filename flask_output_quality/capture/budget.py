@@ -26,7 +26,7 @@ class Budget(Deadline):
     """Unless `is_running`, the clock stands still while the call waits for its turn."""
 
     def __init__(
-        self, seconds: float, scheduler: "Scheduler", org_id: object, is_running: bool
+        self, seconds: float, scheduler: "FairScheduler", org_id: object, is_running: bool
     ) -> None:
         self.created = time.monotonic()
         super().__init__(self.created + seconds)
@@ -63,7 +63,7 @@ class Budget(Deadline):
                 self.take_turn()
 
 
-class Scheduler:
+class FairScheduler:
     """Gives the turn to the organisation that has computed least, and there to the oldest call."""
 
     def __init__(self) -> None:

@@ -6,12 +6,12 @@ from functools import partial
 
 from flask_output_quality._util.background import Lazy
 from flask_output_quality.formats import Limits
-from flask_output_quality.integration.health.scoring import GUARD_HURRIED, GUARD_LATE, UNRECOGNISED
+from flask_output_quality.health.scoring import GUARD_HURRIED, GUARD_LATE, UNRECOGNISED
 from flask_output_quality.integration.runtime import Runtime
+from flask_output_quality.pipeline.assessment import Assessment
 from flask_output_quality.pipeline.entries import NewEntry
-from flask_output_quality.pipeline.judge import Judgement
 
-from .budget import Budget, Scheduler
+from .budget import Budget, FairScheduler
 from .job import CapturedCall
 
 # How long a reply waits for a skipped call's entry to reach the spool. It takes a fraction of 1 ms.
@@ -30,7 +30,7 @@ class Dispatcher:
             options.max_decompressed_bytes,
             options.max_json_depth,
         )
-        self._scheduler = Lazy(Scheduler, per_process=True)
+        self._scheduler = Lazy(FairScheduler, per_process=True)
         # Not the shared generator: a host that has seeded it must get its own sequence.
         self._random = random.SystemRandom()
 
@@ -58,16 +58,16 @@ class Dispatcher:
         elif wait and not scoring.wait(seconds) and must_end_with_the_reply:
             self._give_up(job, "timeout", wait)
 
-    def assess(self, job: CapturedCall) -> Judgement:
+    def assess(self, job: CapturedCall) -> Assessment:
         """The first choice's judgement as it stands when the budget ends. Nothing is logged."""
         budget = self._budget(job, self._runtime.settings.current.timeout_ms / 1000, True)
-        judged = [Judgement()]
+        judged = [Assessment()]
 
         def work() -> None:
             with self._shield("scoring"):
-                for _, index, judgement in job.judgements(self._limits, budget):
+                for _, index, assessment in job.assessments(self._limits, budget):
                     if index == 0:
-                        judged.append(judgement)
+                        judged.append(assessment)
 
         if scoring := self._runtime.pool.scoring.submit(work, job.size, job.origin.org_id):
             scoring.wait(budget.remaining())

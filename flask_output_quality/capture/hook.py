@@ -11,7 +11,7 @@ from werkzeug.wsgi import get_content_length
 from flask_output_quality._util.shield import Shield
 from flask_output_quality._util.times import utc_now
 from flask_output_quality.audit.entry import new_event_id
-from flask_output_quality.formats import FILTER_STATUSES, RawCall, described
+from flask_output_quality.formats import FILTER_STATUSES, RawCall, synthetic_bodies
 from flask_output_quality.integration.runtime import Runtime
 from flask_output_quality.pipeline.origin import Origin
 from flask_output_quality.scoring import Scores
@@ -20,14 +20,12 @@ from . import guard
 from .annotations import is_a_reply
 from .attribution import Attribution, request_id
 from .bodies import Bodies, is_media
-from .copy import Copy
 from .dispatch import Dispatcher
-from .headers import headers_about
 from .job import CapturedCall
-from .routes import RouteFilter
-from .tee_input import TeeInput
+from .request_state import STATE_KEY, RequestState
+from .route_filter import RouteFilter
+from .tee_input import BoundedBuffer, TeeInput
 from .tee_reply import StreamEnd, TeeReply
-from .watch import WATCH_KEY, Watch
 
 
 class Capture:
@@ -47,7 +45,7 @@ class Capture:
         # Hooks run in reverse, so this one sees the reply as it will leave.
         app.after_request_funcs.setdefault(None, []).insert(0, self._after)
 
-    def assess(self, watch: Watch, reply: object) -> Scores | None:
+    def assess(self, state: RequestState, reply: object) -> Scores | None:
         """Scores a reply for the view that holds it, before anything is sent or logged."""
         began, scores = time.perf_counter(), None
         with self._shield("assess"):
@@ -56,23 +54,23 @@ class Capture:
             call.reply_body, call.described = self._body_of(reply), True
             if isinstance(reply, Response):
                 call.reply_encoding = reply.headers.get("Content-Encoding", "")
-            watch.add_request(call)
-            job = self._job(current, call, self._attributed(current, replace(watch.origin)))
-            judgement = self._dispatcher.assess(job)
-            scores = judgement.scores
-            if judgement.sample and scores:
-                watch.origin.assessed.append((judgement.sample, scores))
+            state.add_request(call)
+            job = self._job(current, call, self._attributed(current, replace(state.origin)))
+            assessment = self._dispatcher.assess(job)
+            scores = assessment.scores
+            if assessment.sample and scores:
+                state.origin.assessed.append((assessment.sample, scores))
             elif job.is_no_call:
                 message = "`assess` takes text or a provider's whole reply, and this %s is neither."
                 name = type(reply).__name__
                 self._shield.log_rarely("not assessed", logging.WARNING, message, name)
-        watch.started += time.perf_counter() - began
+        state.started += time.perf_counter() - began
         return scores
 
-    def origin_for_record(self, watch: Watch) -> Origin:
+    def origin_for_record(self, state: RequestState) -> Origin:
         """What the view has said so far. Unless its own reply needs the event id, that goes too."""
         current = _current_request()
-        said = watch.origin
+        said = state.origin
         origin = Origin(
             said.timestamp,
             said.event_id,
@@ -86,12 +84,12 @@ class Capture:
             question=said.question,
             tags=dict(said.tags),
         )
-        if watch.is_active and (
-            watch.response is not None or self._bodies.serves_calls(current.path)
+        if state.is_active and (
+            state.response is not None or self._bodies.serves_calls(current.path)
         ):
             origin.event_id = new_event_id()
         else:
-            watch.recorded_id, watch.origin.event_id = origin.event_id, new_event_id()
+            state.recorded_id, state.origin.event_id = origin.event_id, new_event_id()
         return self._attributed(current, origin)
 
     def _body_of(self, reply: object) -> bytes:
@@ -101,47 +99,47 @@ class Capture:
             raw := reply.encode(errors="replace"), self._formats
         ):
             return raw
-        return described.reply_body(reply)
+        return synthetic_bodies.reply_body(reply)
 
     def _before(self, app: Flask, **_: object) -> None:
         with self._shield("the request hook"):
             self._runtime.services.start(serving=True)
             current = _current_request()
-            current.environ[WATCH_KEY] = watch = Watch(self._shield, self._formats)
-            watch.is_active = self._runtime.is_on and self._routes.watches(current)
-            if watch.is_active and current.method == "POST":
-                watch.reads_bodies = not self._formats.never_scores(current.path)
-                watch.tee = self._tee_request(current) if watch.reads_bodies else None
+            current.environ[STATE_KEY] = state = RequestState(self._shield, self._formats)
+            state.is_active = self._runtime.is_on and self._routes.watches(current)
+            if state.is_active and current.method == "POST":
+                state.reads_bodies = not self._formats.never_scores(current.path)
+                state.tee = self._tee_request(current) if state.reads_bodies else None
 
     def _tee_request(self, current: Request) -> TeeInput | None:
         environ = current.environ
-        screen = None
+        prefilter = None
         if self._formats.for_path(current.path) is None:
             if environ.get("CONTENT_TYPE", "").startswith("multipart/"):
                 return None
-            screen = partial(self._formats.screen, encoding=_encoding_of(current))
+            prefilter = partial(self._formats.prefilter, encoding=_encoding_of(current))
         length = get_content_length(environ)
         if length is None and "wsgi.input_terminated" not in environ:
             length = 0  # reading on would wait for ever
-        tee = TeeInput(environ["wsgi.input"], length, self._options.max_request_bytes, screen)
+        tee = TeeInput(environ["wsgi.input"], length, self._options.max_request_bytes, prefilter)
         environ["wsgi.input"] = tee
         return tee
 
     def _after(self, response: Response) -> Response:
         with self._shield("the reply hook"):
             current = _current_request()
-            watch: Watch | None = current.environ.get(WATCH_KEY)
-            if watch and watch.is_active and not watch.is_handed_over:
-                watch.is_handed_over = True
-                is_described = watch.prompt is not None or watch.response is not None
+            state: RequestState | None = current.environ.get(STATE_KEY)
+            if state and state.is_active and not state.is_handed_over:
+                state.is_handed_over = True
+                is_described = state.prompt is not None or state.response is not None
                 # A generator may yet call `annotate`.
                 may_be_described = not (response.is_sequence or response.direct_passthrough)
-                if watch.reads_bodies or is_described or may_be_described:
-                    return self._hand_over(current, watch, response)
+                if state.reads_bodies or is_described or may_be_described:
+                    return self._hand_over(current, state, response)
         return response
 
-    def _hand_over(self, current: Request, watch: Watch, response: Response) -> Response:
-        latency_ms = watch.hosts_milliseconds()
+    def _hand_over(self, current: Request, state: RequestState, response: Response) -> Response:
+        latency_ms = state.hosts_milliseconds()
         # One pass: looking up a header that is absent raises, and is slow.
         headers = {name.lower(): value for name, value in response.headers}
         call = _call_of(current)
@@ -150,86 +148,93 @@ class Capture:
         call.reply_encoding = headers.get("content-encoding", "")
         is_success = 200 <= call.status < 300
         may_be_a_failure = call.has_error_status() or call.status in FILTER_STATUSES
-        if not (is_success or watch.response or (may_be_a_failure and watch.may_be_asked())):
+        if not (is_success or state.response or (may_be_a_failure and state.may_be_asked())):
             return response
-        reply = self._bodies.reply_copy(call, watch)
-        is_stream = not response.is_sequence and (is_success or not watch.response)
+        reply = self._bodies.reply_copy(call, state)
+        is_stream = not response.is_sequence and (is_success or not state.response)
         for chunk in response.response if response.is_sequence else ():
             reply.add(chunk)
 
-        if call.has_error_status() and not watch.response:
-            if watch.has_unread_body() and watch.tee and watch.tee.may_wait_for_client():
-                job = self._new_job(current, watch, headers, call, latency_ms)
-                response.call_on_close(partial(self._error_sent, job, watch, reply))
-                return self._with_headers(response, job, watch)
+        if call.has_error_status() and not state.response:
+            if state.has_unread_body() and state.tee and state.tee.may_wait_for_client():
+                job = self._new_job(current, state, headers, call, latency_ms)
+                response.call_on_close(partial(self._error_sent, job, state, reply))
+                return self._with_headers(response, job, state)
             is_stream = False
         if is_stream:
-            return self._tee_stream(current, watch, headers, call, reply, response)
-        if not self._fill_in(call, watch, reply, _route_of(current)):
+            return self._tee_stream(current, state, headers, call, reply, response)
+        if not self._fill_in(call, state, reply, _route_of(current)):
             return response
-        job = self._new_job(current, watch, headers, call, latency_ms)
+        job = self._new_job(current, state, headers, call, latency_ms)
         wait = self._runtime.settings.current.mode == "sync"
         if wait and (hosts_guard := self._runtime.hooks.guard):
             job.ask_guard = guard.in_this_request(self._runtime.app, hosts_guard)
         self._dispatcher.dispatch(job, wait)
         if job.settlement and job.settlement.replacement is not None:
             response = guard.take_the_place_of(response, job.settlement.replacement)
-        return self._with_headers(response, job, watch)
+        return self._with_headers(response, job, state)
 
     def _tee_stream(
         self,
         current: Request,
-        watch: Watch,
+        state: RequestState,
         headers: dict[str, str],
         call: RawCall,
-        reply: Copy,
+        reply: BoundedBuffer,
         response: Response,
     ) -> Response:
-        is_likely = watch.response is not None or watch.may_be_asked()
+        is_likely = state.response is not None or state.may_be_asked()
         is_file = response.direct_passthrough and "content-disposition" in headers
-        if (is_file and not is_likely) or (is_media(call) and not (watch.response or watch.prompt)):
+        if (is_file and not is_likely) or (is_media(call) and not (state.response or state.prompt)):
             return response
         # The host's `org_loader` need not work on a route that turns out to call no model.
         shield = self._shield if is_likely else _Postponed()
-        job = self._new_job(current, watch, headers, call, None, shield)
-        on_end = partial(self._stream_ended, job, watch, reply, shield)
-        response.response = TeeReply(response.response, reply, watch, on_end)
-        return self._with_headers(response, job, watch)
+        job = self._new_job(current, state, headers, call, None, shield)
+        on_end = partial(self._stream_ended, job, state, reply, shield)
+        response.response = TeeReply(response.response, reply, state, on_end)
+        return self._with_headers(response, job, state)
 
     def _stream_ended(
-        self, job: CapturedCall, watch: Watch, reply: Copy, shield: Shield, how: StreamEnd
+        self,
+        job: CapturedCall,
+        state: RequestState,
+        reply: BoundedBuffer,
+        shield: Shield,
+        how: StreamEnd,
     ) -> None:
         with self._shield("the end of a stream"):
-            watch.origin.latency_ms = watch.hosts_milliseconds()
-            watch.origin.client_left = how is StreamEnd.CLOSED
-            watch.origin.streamed = watch.response is not None
+            state.origin.latency_ms = state.hosts_milliseconds()
+            state.origin.client_left = how is StreamEnd.CLOSED
+            state.origin.streamed = state.response is not None
             job.call.ended = how is StreamEnd.FINISHED
-            if self._fill_in(job.call, watch, reply, job.route):
+            if self._fill_in(job.call, state, reply, job.route):
                 for place, error in shield.errors if isinstance(shield, _Postponed) else ():
                     self._shield.report(place, error)
                 self._dispatcher.dispatch(job, wait=False)
 
-    def _error_sent(self, job: CapturedCall, watch: Watch, reply: Copy) -> None:
+    def _error_sent(self, job: CapturedCall, state: RequestState, reply: BoundedBuffer) -> None:
         with self._shield("the end of a failed call"):
-            if self._fill_in(job.call, watch, reply, job.route):
+            if self._fill_in(job.call, state, reply, job.route):
                 self._dispatcher.dispatch(job, wait=False)
 
-    def _fill_in(self, call: RawCall, watch: Watch, reply: Copy, route: str) -> bool:
-        may_be_a_call = self._bodies.fill_in(call, watch, reply)
-        if not may_be_a_call and watch.reads_bodies and call.status < 300:
+    def _fill_in(
+        self, call: RawCall, state: RequestState, reply: BoundedBuffer, route: str
+    ) -> bool:
+        may_be_a_call = self._bodies.fill_in(call, state, reply)
+        if not may_be_a_call and state.reads_bodies and call.status < 300:
             self._dispatcher.note_unrecognised(route)
         return may_be_a_call
 
     def _new_job(
         self,
         current: Request,
-        watch: Watch,
+        state: RequestState,
         headers: dict[str, str],
         call: RawCall,
         latency_ms: int | None,
         shield: Shield | None = None,
     ) -> CapturedCall:
-        origin = self._attributed(current, watch.origin, shield)
+        origin = self._attributed(current, state.origin, shield)
         origin.timestamp, origin.status, origin.latency_ms = utc_now(), call.status, latency_ms
         origin.request_id = request_id(current, headers)
         origin.trace_context = self._runtime.pipeline.recorder.trace_context()
@@ -243,9 +248,9 @@ class Capture:
         origin.route = current.url_rule.rule if current.url_rule else None
         return origin
 
-    def _with_headers(self, response: Response, job: CapturedCall, watch: Watch) -> Response:
+    def _with_headers(self, response: Response, job: CapturedCall, state: RequestState) -> Response:
         if self._options.response_headers:
-            response.headers.update(headers_about(job, watch))
+            response.headers.update(headers_about(job, state))
         return response
 
 
@@ -276,3 +281,29 @@ def _encoding_of(current: Request) -> str:
 def _route_of(current: Request) -> str:
     """The host's own pattern, where the path would be the client's text."""
     return f"{current.method} {current.url_rule}"
+
+
+def headers_about(job: CapturedCall, state: RequestState) -> dict[str, str]:
+    headers = {"X-Output-Quality-Event-Id": job.origin.event_id}
+    entries = job.settlement.entries if job.settlement else None
+    if entries is None:  # still streaming, or still being scored
+        return headers if _looks_like_a_call(job, state) else {}
+    if not entries:
+        return {}
+    if scores := entries[0].scores:
+        for name, values in (("Scores", scores.judged()), ("Not-Judged", scores.not_judged)):
+            if values:
+                pairs = (f"{dimension}={value}" for dimension, value in values.items())
+                headers[f"X-Output-Quality-{name}"] = ", ".join(pairs)
+    elif reason := entries[0].draft.extra_metadata.get("scoring_skipped"):
+        headers["X-Output-Quality-Skipped"] = reason
+    return headers
+
+
+def _looks_like_a_call(job: CapturedCall, state: RequestState) -> bool:
+    if state.prompt or state.response:
+        return True
+    if state.tee is None or state.tee.is_rejected():
+        return job.call.reply_body is not None
+    body = None if state.tee.is_unfinished() else state.tee.body()
+    return state.formats.peek(replace(job.call, request_body=body)) is not None

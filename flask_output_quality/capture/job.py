@@ -10,10 +10,10 @@ from flask import Response
 
 from flask_output_quality._util.deadline import BudgetExceeded
 from flask_output_quality.formats import Exchange, FormatRegistry, Limits, RawCall
+from flask_output_quality.pipeline.assessment import Assessment
 from flask_output_quality.pipeline.entries import NewEntry
-from flask_output_quality.pipeline.judge import Judgement
 from flask_output_quality.pipeline.origin import Origin
-from flask_output_quality.pipeline.path import Pipeline
+from flask_output_quality.pipeline.pipeline import Pipeline
 
 from .budget import Budget
 
@@ -72,13 +72,13 @@ class CapturedCall:
                 self._make_entries(limits, budget, why)
 
     def _make_entries(self, limits: Limits, budget: Budget, unread: _Unread) -> None:
-        for exchange, index, judgement in self.judgements(limits, budget, unread):
-            entry = self._pipeline.maker.make(exchange, index, self.origin, judgement)
+        for exchange, index, assessment in self.assessments(limits, budget, unread):
+            entry = self._pipeline.maker.make(exchange, index, self.origin, assessment)
             self._finished[index] = entry
 
-    def judgements(
+    def assessments(
         self, limits: Limits, budget: Budget, unread: _Unread = None
-    ) -> Iterator[tuple[Exchange, int, Judgement]]:
+    ) -> Iterator[tuple[Exchange, int, Assessment]]:
         """Each choice's, and then each again as the model service betters it. Stops when late."""
         judged = {}
         with suppress(BudgetExceeded):
@@ -96,8 +96,8 @@ class CapturedCall:
                         yield exchange, index, judged[index]
             finally:
                 budget.end_turn()
-            for index, judgement in judged.items():
-                if refined := judgement.refined():
+            for index, assessment in judged.items():
+                if refined := assessment.refined():
                     yield exchange, index, refined
 
     def _read(self, limits: Limits, budget: Budget, unread: _Unread) -> Exchange | None:
@@ -128,18 +128,18 @@ class CapturedCall:
         return entries
 
     def _entries(self, why_unfinished: str) -> list[NewEntry]:
-        exchange = None if self.is_no_call else self._exchange or self._glance()
+        exchange = None if self.is_no_call else self._exchange or self._peek()
         if exchange is None:
             return []
-        skipped = Judgement(skipped=why_unfinished)
+        skipped = Assessment(skipped=why_unfinished)
         return [
             self._finished.get(index)
             or self._pipeline.maker.make(exchange, index, self.origin, skipped)
             for index in range(len(exchange.answers))
         ]
 
-    def _glance(self) -> Exchange | None:
-        exchange = self._formats.glance(self.call)
+    def _peek(self) -> Exchange | None:
+        exchange = self._formats.peek(self.call)
         if exchange and not self.call.ended:
             exchange.problem = "incomplete"
         return exchange

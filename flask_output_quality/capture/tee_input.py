@@ -5,9 +5,44 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from flask_output_quality.formats import SCREENED_BYTES
+from flask_output_quality.formats import PEEK_BYTES, PREFILTER_BYTES
 
-from .copy import Copy
+
+class BoundedBuffer:
+    """`prefilter` sees the start of a long body, once. If it says no, the copy is dropped."""
+
+    def __init__(self, limit: int, prefilter: Callable[[bytes], bool] | None = None) -> None:
+        self._room = limit
+        self._prefilter = prefilter
+        # One buffer, not a list of chunks: a chunk of one byte would cost forty.
+        self._buffer: io.BytesIO | None = io.BytesIO()
+
+    @property
+    def is_kept(self) -> bool:
+        return self._buffer is not None
+
+    def add(self, chunk: Any) -> None:
+        if self._buffer is None:
+            return
+        if isinstance(chunk, str):
+            chunk = chunk.encode(errors="replace")
+        self._room -= len(chunk)
+        if self._prefilter and self._buffer.tell() + len(chunk) > PEEK_BYTES:
+            prefilter, self._prefilter = self._prefilter, None
+            if not prefilter(self._buffer.getvalue() + chunk[: 2 * PEEK_BYTES]):
+                self._room = -1
+        if self._room < 0:
+            self.drop()
+        else:
+            self._buffer.write(chunk)
+
+    def drop(self) -> None:
+        self._buffer = None
+
+    def body(self) -> bytes | None:
+        """None if it went past the limit, or was dropped."""
+        return None if self._buffer is None else self._buffer.getvalue()
+
 
 _STEP = 64 * 1024
 
@@ -15,18 +50,18 @@ _STEP = 64 * 1024
 class TeeInput:
     """Stands in for `wsgi.input`, and can do just what the server's own can.
 
-    `screen` is asked once, about the first bytes of a long body or all of a short one. If it says
+    `prefilter` is asked once: of the first bytes of a long body or all of a short one. If it says
     no, the copy is dropped: an upload is not buffered.
     """
 
     def __init__(
-        self, source: Any, length: int | None, limit: int, screen: Callable[[bytes], bool] | None
+        self, source: Any, length: int | None, limit: int, prefilter: Callable[[bytes], bool] | None
     ) -> None:
         self._source = source
         self._length = length
-        self._screen = screen
+        self._prefilter = prefilter
         self._rejected = False
-        self._copy = Copy(limit)
+        self._copy = BoundedBuffer(limit)
         self._position = self._copied = 0
         self._exhausted = False
         self._read_ahead: io.BytesIO | None = None
@@ -100,18 +135,18 @@ class TeeInput:
         if not start <= self._copied < self._position:  # read again, or skipped to, after a seek
             return
         new = memoryview(chunk)[self._copied - start :]
-        if self._screen and self._position > SCREENED_BYTES:
-            wanted = SCREENED_BYTES - self._copied
+        if self._prefilter and self._position > PREFILTER_BYTES:
+            wanted = PREFILTER_BYTES - self._copied
             self._copy.add(new[:wanted])
             new = new[wanted:]
-            self._apply_screen()
+            self._apply_prefilter()
         self._copy.add(new)
         self._copied = self._position
 
-    def _apply_screen(self) -> None:
-        screen, self._screen = self._screen, None
+    def _apply_prefilter(self) -> None:
+        prefilter, self._prefilter = self._prefilter, None
         start = self._copy.body()
-        if screen and start is not None and not screen(start):
+        if prefilter and start is not None and not prefilter(start):
             self._rejected = True
             self._copy.drop()
 
@@ -125,7 +160,7 @@ class TeeInput:
 
     def is_rejected(self) -> bool:
         if not self.is_unfinished():
-            self._apply_screen()
+            self._apply_prefilter()
         return self._rejected
 
     def finish(self) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
 from typing import Any
 
-from .copy import Copy
-from .watch import STREAMING, Watch
+from .request_state import STREAMING, RequestState
+from .tee_input import BoundedBuffer
 
 
 class StreamEnd(Enum):
@@ -25,15 +25,15 @@ class TeeReply:
     def __init__(
         self,
         source: Iterable[Any],
-        copy: Copy,
-        watch: Watch,
+        copy: BoundedBuffer,
+        state: RequestState,
         on_end: Callable[[StreamEnd], None],
     ) -> None:
         self._source = source
         self._iterator: Iterator[Any] | None = None
         self._copy = copy
-        self._watch = watch
-        self._origin = watch.origin
+        self._watch = state
+        self._origin = state.origin
         self._on_end: Callable[[StreamEnd], None] | None = on_end
 
     def __iter__(self) -> "TeeReply":

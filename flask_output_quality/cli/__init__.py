@@ -1,6 +1,6 @@
 """`flask output-quality ...`"""
 
-from . import alerts, audit, doctor, learn, settings, storage, token
+from . import audit, token
 from .group import commands
 
-__all__ = ["alerts", "audit", "commands", "doctor", "learn", "settings", "storage", "token"]
+__all__ = ["audit", "commands", "token"]

@@ -12,9 +12,9 @@ from flask_output_quality.audit.entry import clean_name
 from flask_output_quality.audit.export import verify_export
 from flask_output_quality.audit.reply_proof import how_it_matches
 from flask_output_quality.integration.runtime import current_runtime
-from flask_output_quality.storage import checkpoints, verification
-from flask_output_quality.storage.events import find_event
-from flask_output_quality.storage.selection import Filters
+from flask_output_quality.storage import verification
+from flask_output_quality.storage.log.events import find_event
+from flask_output_quality.storage.log.filters import Filters
 
 from .group import caught_up, commands
 
@@ -59,9 +59,9 @@ def checkpoint(quick: bool) -> None:
     """Print a signed checkpoint of the log, to keep somewhere else."""
     runtime = caught_up()
     if quick:
-        taken, problem = checkpoints.quick_checkpoint(runtime.database, runtime.keys), None
+        taken, problem = verification.quick_checkpoint(runtime.database, runtime.keys), None
     else:
-        taken, problem = checkpoints.public_checkpoint(runtime.database, runtime.keys)
+        taken, problem = verification.public_checkpoint(runtime.database, runtime.keys)
     click.echo(taken.as_json())
     if problem:
         click.echo(f"It has no public signature, as the log does not verify: {problem}.", err=True)

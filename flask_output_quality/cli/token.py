@@ -8,13 +8,8 @@ from typing import Any
 import click
 
 from flask_output_quality.integration.runtime import Runtime, current_runtime
-from flask_output_quality.integration.token_making import make_token, request_with
-from flask_output_quality.integration.tokens import (
-    REVIEWER_ROLE,
-    SCRAPER_ROLE,
-    VIEWER_ROLE,
-    orgs_in,
-)
+from flask_output_quality.tokens.decoding import REVIEWER_ROLE, SCRAPER_ROLE, VIEWER_ROLE, orgs_in
+from flask_output_quality.tokens.issuing import make_token, request_with
 
 from .group import commands, organisation
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from .exchange import Demands, ToolCall, Turn
-from .values import JsonObject
+from .json_values import JsonObject
 
 
 def chat_demands(demands: Demands) -> JsonObject:

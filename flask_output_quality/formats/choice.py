@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .endings import Meaning
 from .exchange import Answer, Ending, ToolCall
+from .finish_reasons import Meaning
+from .json_values import JsonObject, as_json
 from .reasoning import without_reasoning
-from .values import JsonObject, as_json
 
 _BREAK = "\n\n"
 _ENDINGS: dict[Meaning, Ending] = {

@@ -4,12 +4,12 @@ import re
 from contextlib import suppress
 
 from .choice import Choice
-from .endings import meaning_of
 from .exchange import Exchange
-from .glimpse import Glimpse
+from .finish_reasons import meaning_of
 from .json_text import DECODER
+from .json_values import JsonObject
+from .peek import Peek
 from .usage import USAGE_READERS, bedrock_usage, openai_usage
-from .values import JsonObject
 
 # Inside a JSON string the quotes are escaped, so these never match the reply's text.
 _REASON = re.compile(
@@ -21,7 +21,7 @@ _USAGE = re.compile(r'"(?:usage|usageMetadata|meta)": ?(?=\{)')
 _BARE_COUNT = re.compile(r'"(\w{1,30}(?:_count|Count))": ?(\d{1,9})\b')
 
 
-def add_closing_fields(exchange: Exchange, reply: Glimpse) -> None:
+def add_closing_fields(exchange: Exchange, reply: Peek) -> None:
     """Completes an exchange that was read from the start of its reply alone."""
     seen, answer = reply.both_ends().decode("utf-8", "replace"), exchange.answers[0]
     if reasons := _REASON.findall(seen):

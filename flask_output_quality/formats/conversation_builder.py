@@ -5,11 +5,10 @@ from typing import Any, Literal, NamedTuple
 
 from flask_output_quality._util.deadline import NO_DEADLINE, Deadline
 
-from .exchange import Conversation, Demands, Role, Turn
-from .identifiers import NO_IDENTIFIERS
+from .exchange import NO_IDENTIFIERS, Conversation, Demands, Role, Turn
+from .json_values import as_json, string, text_of
 from .reasoning import without_reasoning
 from .reference_text import ToolText, document_text, reference_text
-from .values import as_json, string, text_of
 
 TOOL_ROLES = ("tool", "function", "ipython")
 ASSISTANT_ROLES = ("assistant", "model", "chatbot")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from flask_output_quality._util.deadline import Deadline
 
 from .json_text import parse
-from .values import JsonObject, dig, from_base64
+from .json_values import JsonObject, dig, from_base64
 
 _PRELUDE = struct.Struct(">III")
 _CHECKSUM_SIZE = 4

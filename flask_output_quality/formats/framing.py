@@ -8,7 +8,7 @@ from flask_output_quality._util.deadline import Deadline
 from . import event_stream
 from .exchange import TooLarge
 from .json_text import DECODER, checked_text
-from .values import JsonObject
+from .json_values import JsonObject
 
 # Stands for `data: [DONE]` among the events. Compare by identity.
 DONE: JsonObject = {}

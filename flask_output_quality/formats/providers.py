@@ -1,10 +1,10 @@
 """Tells a provider from a model's name."""
 
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from types import MappingProxyType
-
-from flask_output_quality._util.globs import first_match
+from typing import TypeVar
 
 _LONGEST_NAME = 256
 
@@ -40,3 +40,14 @@ def known_provider(model: str | None) -> str | None:
 @lru_cache(256)
 def _known_provider(model: str) -> str | None:
     return provider_for(model, DEFAULT_PROVIDERS)
+
+
+Value = TypeVar("Value")
+
+
+def first_match(by_pattern: Mapping[str, Value] | None, *names: str) -> Value | None:
+    """The value of the first pattern that matches any of the names, whatever the case."""
+    for pattern, value in (by_pattern or {}).items():
+        if any(fnmatchcase(name.lower(), pattern.lower()) for name in names):
+            return value
+    return None

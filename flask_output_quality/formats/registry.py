@@ -9,12 +9,12 @@ from http import HTTPStatus
 from flask_output_quality._util.deadline import NO_DEADLINE, Deadline
 
 from .apis import BUILT_IN
-from .described import BareMessage
-from .errors import FILTER_STATUSES
+from .call_reader import CallReader, PathHint
 from .exchange import Exchange, Limits, RawCall
-from .reading import CallReader, PathHint
+from .finish_reasons import FILTER_STATUSES
+from .prefilter import Prefilter
 from .reference_text import ToolText, reference_text
-from .screen import Screen
+from .synthetic_bodies import BareMessage
 from .wire_format import WireFormat
 
 _NEVER_SCORED = re.compile(
@@ -39,7 +39,7 @@ class FormatRegistry:
 
     def __init__(self, on_error: Callable[[Exception], None] = _raise) -> None:
         self._formats: tuple[WireFormat, ...] = BUILT_IN
-        self._screen = Screen(self._formats)
+        self._prefilter = Prefilter(self._formats)
         self._on_error = on_error
         self._route = lru_cache(_REMEMBERED_PATHS)(self._find_route)
 
@@ -59,7 +59,7 @@ class FormatRegistry:
             raise ValueError(f"{type(wire_format).__name__}.path_pattern: {error}") from None
         others = (known for known in self._formats if known.name != wire_format.name)
         self._formats = (wire_format, *others)
-        self._screen = Screen(self._formats)
+        self._prefilter = Prefilter(self._formats)
         self._route.cache_clear()
 
     def for_path(self, path: str) -> WireFormat | None:
@@ -71,13 +71,13 @@ class FormatRegistry:
         """Is this a route for embeddings, token counts or the like?"""
         return self._route(path[-_LONGEST_PATH:]) is None
 
-    def screen(self, start: bytes, encoding: str) -> bool:
-        """Could a body that is, or begins with, these `SCREENED_BYTES` be a request to a model?"""
-        return self._screen.passes(start, encoding)
+    def prefilter(self, start: bytes, encoding: str) -> bool:
+        """Could a body that is, or begins with, these `PREFILTER_BYTES` be a request to a model?"""
+        return self._prefilter.passes(start, encoding)
 
-    def screen_reply(self, body: bytes) -> bool:
+    def prefilter_reply(self, body: bytes) -> bool:
         """Could this be a model's reply?"""
-        return self._screen.passes_as_reply(body)
+        return self._prefilter.passes_as_reply(body)
 
     def read(
         self,
@@ -90,10 +90,10 @@ class FormatRegistry:
         reading = self._reading(call, deadline, tool_text)
         return reading.whole(limits) if reading else None
 
-    def glance(self, call: RawCall) -> Exchange | None:
+    def peek(self, call: RawCall) -> Exchange | None:
         """Is this an LLM call, and to which model? Reads a few KB, and gives no text."""
         reading = self._reading(call, NO_DEADLINE, reference_text)
-        return reading.glance() if reading else None
+        return reading.peek() if reading else None
 
     def _reading(self, call: RawCall, deadline: Deadline, tool_text: ToolText) -> CallReader | None:
         is_readable = call.has_error_status() or call.status in FILTER_STATUSES

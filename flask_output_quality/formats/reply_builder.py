@@ -4,10 +4,10 @@ from flask_output_quality._util.deadline import NO_DEADLINE, Deadline
 
 from .choice import Choice, PendingCall
 from .conversation_builder import ConversationBuilder
-from .endings import meaning_of
 from .exchange import Answer, TooLarge
+from .finish_reasons import meaning_of
+from .json_values import JsonObject, string, text_of, token_count
 from .usage import Usage
-from .values import JsonObject, string, text_of, token_count
 
 MOST_CHOICES = 128
 

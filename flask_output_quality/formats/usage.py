@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from .values import dig, either, objects, token_count
+from .json_values import dig, either, objects, token_count
 
 
 class Usage(NamedTuple):

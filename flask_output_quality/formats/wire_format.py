@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 
 from .conversation_builder import ConversationBuilder
 from .exchange import Exchange
+from .json_values import JsonObject
 from .reply_builder import ReplyBuilder
-from .values import JsonObject
 
 
 class WireFormat(ABC):

@@ -1,1 +1,1 @@
-"""What is particular to the host app: its state, hooks, database and tokens."""
+"""Builds one app's parts, hands each what it needs, and starts and stops their threads."""

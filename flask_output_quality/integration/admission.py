@@ -13,7 +13,7 @@ from enum import Enum, auto
 from typing import Any
 
 from flask_output_quality._util.background import Lazy
-from flask_output_quality.storage.watchdog import DatabaseBusy
+from flask_output_quality.storage.connections.watchdog import DatabaseBusy
 
 #: How long a read waits for this host's earlier entries, where it may wait.
 CATCH_UP_SECONDS = 5.0

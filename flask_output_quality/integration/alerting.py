@@ -1,26 +1,57 @@
 """Joins one app's monitor to its receivers, its signals and its schedule."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from flask import Flask
 
 from flask_output_quality import signals
+from flask_output_quality._util.background import Lazy, Ticker
 from flask_output_quality._util.shield import Shield
 from flask_output_quality.alerts.monitor import Monitor
-from flask_output_quality.alerts.routing import Route
+from flask_output_quality.alerts.routing import Destination
 from flask_output_quality.alerts.rules import THRESHOLD_BREACHED
 from flask_output_quality.audit.keys import KeyRing
+from flask_output_quality.errors import DatabaseUnavailable
 from flask_output_quality.settings.live import LiveSettings
 from flask_output_quality.settings.table import Options
-from flask_output_quality.storage.alert_store import Alert, Delivery
-from flask_output_quality.storage.database import Database
-from flask_output_quality.workers.outbox import OutboxThread
+from flask_output_quality.storage.connections.database import Database
+from flask_output_quality.storage.stores.alert_store import Alert, Delivery
 from flask_output_quality.workers.scheduler import ScheduledJob
 
 if TYPE_CHECKING:
-    from flask_output_quality.alerts.webhook import Outbox
+    from flask_output_quality.alerts.outbox import Outbox
+
+POLL_INTERVAL = 1.0
+
+
+class OutboxThread:
+    def __init__(self, outbox: "Outbox", shield: Shield) -> None:
+        self._outbox = outbox
+        self._thread = Lazy(
+            lambda: Ticker("outbox", POLL_INTERVAL, self._send, shield), per_process=True
+        )
+
+    def start(self) -> None:
+        self._thread.get()
+
+    def wake(self) -> None:
+        if thread := self._thread.peek():
+            thread.wake()
+
+    def stop(self) -> None:
+        if thread := self._thread.take():
+            thread.stop()
+
+    def _send(self) -> None:
+        with suppress(DatabaseUnavailable):  # the writer and health report an outage
+            self._outbox.send_due(wait=False)
+
+
+if TYPE_CHECKING:
+    from flask_output_quality.alerts.outbox import Outbox
 
 
 class Alerting:
@@ -88,9 +119,9 @@ class Alerting:
         signals.send_shielded(signals.alert_raised, self._app, self._shield, event=event)
 
 
-def _outbox(database: Database, routes: list[Route], shield: Shield) -> "Outbox | None":
+def _outbox(database: Database, routes: list[Destination], shield: Shield) -> "Outbox | None":
     if not any(route.receiver for route in routes):
         return None
-    from flask_output_quality.alerts.webhook import Outbox
+    from flask_output_quality.alerts.outbox import Outbox
 
     return Outbox(database, routes, shield)

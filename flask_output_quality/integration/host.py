@@ -8,9 +8,10 @@ from flask_output_quality._util.shield import log
 from flask_output_quality.audit.keys import KeyRing
 from flask_output_quality.errors import SettingError
 from flask_output_quality.settings.table import Options
-from flask_output_quality.storage import urls
-from flask_output_quality.storage.database import Database
-from flask_output_quality.storage.state_folder import StateFolder
+from flask_output_quality.storage.connections import urls
+from flask_output_quality.storage.connections.database import Database
+from flask_output_quality.storage.spool.state_folder import StateFolder
+from flask_output_quality.tokens.decoding import earlier_secrets
 
 
 def configured_url(app: Flask, options: Options) -> urls.URL | None:
@@ -77,10 +78,3 @@ def audit_keys(app: Flask, options: Options, folder: StateFolder) -> KeyRing:
     if key_in_folder := folder.key(make=not secrets):
         secrets.append(key_in_folder)
     return KeyRing([*secrets, *earlier_secrets(app)])
-
-
-def earlier_secrets(app: Flask) -> list[str | bytes]:
-    earlier = app.config.get("SECRET_KEY_FALLBACKS") or []
-    if isinstance(earlier, str | bytes):  # read as a list, each letter would be a key
-        earlier = [earlier]
-    return list(filter(None, earlier))

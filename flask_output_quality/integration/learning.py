@@ -7,7 +7,7 @@ from flask_output_quality.errors import OutputQualityError
 from flask_output_quality.pipeline.kept_text import read_kept_text, sample_in
 from flask_output_quality.scoring.accepted_text import AcceptedText
 from flask_output_quality.settings.live import EVERYONE
-from flask_output_quality.storage import correction_store, label_store
+from flask_output_quality.storage.stores import correction_store, label_store
 
 from .runtime import Runtime
 

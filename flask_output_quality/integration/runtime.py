@@ -12,16 +12,18 @@ from flask_output_quality._util.background import Lazy
 from flask_output_quality._util.shield import Shield
 from flask_output_quality.errors import FlushTimeout, OutputQualityError
 from flask_output_quality.formats import FormatRegistry
+from flask_output_quality.pipeline.assessment import Assessor
 from flask_output_quality.pipeline.entries import EntryMaker
-from flask_output_quality.pipeline.judge import Judge
-from flask_output_quality.pipeline.path import Pipeline
+from flask_output_quality.pipeline.pipeline import Pipeline
 from flask_output_quality.pipeline.recorder import Recorder
 from flask_output_quality.pipeline.scorers import Scorers
 from flask_output_quality.settings.live import LiveSettings
 from flask_output_quality.settings.table import read_options
-from flask_output_quality.storage.database import Database
-from flask_output_quality.storage.state_folder import StateFolder
-from flask_output_quality.storage.watchdog import DatabaseBusy
+from flask_output_quality.storage import retention
+from flask_output_quality.storage.connections.database import Database
+from flask_output_quality.storage.connections.watchdog import DatabaseBusy
+from flask_output_quality.storage.log.erasure import Erasure
+from flask_output_quality.storage.spool.state_folder import StateFolder
 from flask_output_quality.workers.pool import ScoringPool
 
 from . import host
@@ -30,8 +32,7 @@ from .hooks import Hooks
 from .second_opinions import SecondOpinions
 from .service_probe import ServiceProbe
 from .services import Services
-from .start_up import say_what_to_know
-from .warm_up import warm_up
+from .start_up import say_what_to_know, warm_up
 
 EXTENSION_NAME = "output_quality"
 
@@ -52,7 +53,7 @@ class Runtime:
             self.formats.register(wire_format)
         self.scorers = Scorers(options, hooks.scorers, hooks.checks, self.shield)
         self.pipeline = Pipeline(
-            Judge(self.scorers, self.settings),
+            Assessor(self.scorers, self.settings),
             EntryMaker(options, self.settings, self.keys, self.shield, lambda: hooks.redactor),
             Recorder(app, options.otel, self.shield, lambda batch: self.services.put(batch)),
         )
@@ -105,6 +106,11 @@ class Runtime:
             raise DatabaseBusy("another admin's query is waiting for the database")
         with self.admission.catching_up(threads, in_a_hurry) as seconds, suppress(FlushTimeout):
             self.flush(seconds, stop_on_failure=True)
+
+    def erase(self, erasure: Erasure, actor: str) -> int:
+        """Erases kept text, and counts it. Other hosts drop their spooled text as they write."""
+        spooled = self.services.writer.erase_spooled_text(erasure)
+        return retention.erase_content(self.database, self.keys, erasure, actor, spooled)
 
     def close(self) -> None:
         atexit.unregister(self._finish_scoring)

@@ -26,8 +26,8 @@ from flask_output_quality.scoring.dimensions import DIMENSIONS
 from flask_output_quality.scoring.result import Sample
 from flask_output_quality.settings.live import LiveSettings
 from flask_output_quality.settings.table import Options
-from flask_output_quality.storage import opinion_store
-from flask_output_quality.storage.log import Pending
+from flask_output_quality.storage.log.log_store import Pending
+from flask_output_quality.storage.stores import opinion_store
 
 from .hooks import Hooks
 from .services import Services
@@ -44,7 +44,7 @@ class _Drawn(NamedTuple):
     sample: Sample
     #: Our own verdict on each score that we judged. True is good.
     ours: dict[str, bool]
-    chance: float
+    probability: float
 
     @property
     def size(self) -> int:
@@ -104,16 +104,18 @@ class SecondOpinions:
             if not (scores and entry.sample and scores.checks.get("secret", True)):
                 pacing.pass_over()
                 return
-            chance = pacing.chance(
+            probability = pacing.probability(
                 (entry.draft.org_id, bool(entry.flagged)),
                 self._settings.current.judge_daily_calls,
                 now.timestamp(),
                 (day + DAY).timestamp(),
             )
-            if self._random.random() >= chance:
+            if self._random.random() >= probability:
                 return
             ours = {metric: metric not in entry.flagged for metric in scores.judged()}
-            drawn = _Drawn(entry.draft, replace(entry.sample, deadline=NO_DEADLINE), ours, chance)
+            drawn = _Drawn(
+                entry.draft, replace(entry.sample, deadline=NO_DEADLINE), ours, probability
+            )
             if state.size + drawn.size > _MOST_WAITING:
                 self._shield.count(UNANSWERED)
                 return
@@ -164,7 +166,7 @@ class SecondOpinions:
             "event_id": drawn.draft.event_id,
             "verdicts": verdicts,
             "disputed": [m for m, good in verdicts.items() if drawn.ours.get(m, good) != good],
-            "chance": drawn.chance,
+            "chance": drawn.probability,
             "judge": "custom" if self._hooks.second_opinion else self._options.judge_model,
         }
         self._services().put([Pending(Draft.note(SECOND_OPINION, details, drawn.draft.org_id))])

@@ -25,8 +25,8 @@ class ServiceProbe:
         self._began = 0.0
         self._problem: str | None = None
 
-    def problem(self, patience: float | None) -> str | None:
-        """What this probe finds within `patience` seconds of its start.
+    def problem(self, timeout: float | None) -> str | None:
+        """What this probe finds within `timeout` seconds of its start.
 
         An earlier fault stands until then. An earlier success says nothing about now.
         """
@@ -38,7 +38,7 @@ class ServiceProbe:
                 )
                 self._thread.start()
             thread, began = self._thread, self._began
-        thread.join(patience and max(0.0, began + patience - time.monotonic()))
+        thread.join(timeout and max(0.0, began + timeout - time.monotonic()))
         return self._problem or (STILL_WAITING if thread.is_alive() else None)
 
     def _run(self) -> None:

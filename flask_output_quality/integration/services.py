@@ -15,28 +15,28 @@ from flask_output_quality.errors import FlushTimeout
 from flask_output_quality.settings.live import LiveSettings
 from flask_output_quality.settings.table import Options
 from flask_output_quality.storage import retention
-from flask_output_quality.storage.database import Database
-from flask_output_quality.storage.log import Pending
-from flask_output_quality.storage.receipts import Receipts
-from flask_output_quality.storage.spool import Spool
-from flask_output_quality.storage.state_folder import StateFolder
-from flask_output_quality.storage.watchdog import STALLED_AFTER
-from flask_output_quality.workers.reporter import Reporter, ScoringBacklog
+from flask_output_quality.storage.connections.database import Database
+from flask_output_quality.storage.connections.watchdog import STALLED_AFTER
+from flask_output_quality.storage.log.log_store import Pending
+from flask_output_quality.storage.spool.queue import Spool
+from flask_output_quality.storage.spool.receipts import Receipts
+from flask_output_quality.storage.spool.state_folder import StateFolder
+from flask_output_quality.workers.heartbeat import Heartbeat, ScoringBacklog
 from flask_output_quality.workers.rollbacks import RollbackWatch
 from flask_output_quality.workers.scheduler import ScheduledJob, Scheduler
 from flask_output_quality.workers.settings_reader import SettingsReader
 from flask_output_quality.workers.writer import Writer
 from flask_output_quality.workers.writer_thread import WriterThread
 
-from . import short_lived
+from . import child_processes
 from .alerting import Alerting
 from .settings_editor import SettingsEditor
 
-_JOB_PATIENCE = 60.0
-_LOOK_PATIENCE = 0.5
+_JOB_TIMEOUT = 60.0
+_LOOK_TIMEOUT = 0.5
 # A server's worker must be gone soon, and another follows it. Any other process may be the last.
-_SERVERS_EXIT_PATIENCE = 3.0
-_EXIT_PATIENCE = 10.0
+_SERVERS_EXIT_TIMEOUT = 3.0
+_EXIT_TIMEOUT = 10.0
 
 
 class Services:
@@ -68,7 +68,7 @@ class Services:
             self.spool, database, keys, shield, check_responses, self.rollbacks.forget_all
         )
         self.writer_thread = WriterThread(self.writer, self.spool, shield)
-        self.reporter = Reporter(folder, self.spool, self.writer, scoring_backlog, shield)
+        self.heartbeat = Heartbeat(folder, self.spool, self.writer, scoring_backlog, shield)
         jobs = self.alerting.jobs()
         if options.prune_cron:
             jobs.append(
@@ -85,7 +85,7 @@ class Services:
         self._started = Lazy(self._start_threads, per_process=True)
         self._serves = Lazy(lambda: True, per_process=True)
         self._has_logged = False
-        self._tasks = short_lived.Tasks(app, self._wait_for_task)
+        self._tasks = child_processes.Tasks(app, self._wait_for_task)
 
     def start(self, serving: bool = False) -> None:
         """Starts this process's threads, if need be. Only a process that serves runs jobs."""
@@ -103,7 +103,7 @@ class Services:
     def flush(self, timeout: float, stop_on_failure: bool = False) -> None:
         self.start()
         give_up = time.monotonic() + timeout
-        self.rollbacks.look_now(min(timeout / 2, _LOOK_PATIENCE))
+        self.rollbacks.look_now(min(timeout / 2, _LOOK_TIMEOUT))
         self.writer_thread.flush(give_up - time.monotonic(), stop_on_failure)
 
     def close(self) -> None:
@@ -113,7 +113,7 @@ class Services:
         self.writer_thread.stop()
         self.settings_reader.stop()
         self.alerting.stop()
-        self.reporter.stop()
+        self.heartbeat.stop()
         if self._started.take():
             atexit.unregister(self.close)
         self.spool.disconnect()
@@ -124,29 +124,29 @@ class Services:
         self.writer_thread.start()
         self.rollbacks.start()
         self.alerting.start()
-        self.reporter.start()
+        self.heartbeat.start()
         atexit.register(self.close)
-        short_lived.when_child_ends(self._finish_writing)
+        child_processes.when_child_ends(self._finish_writing)
         return True
 
     def _finish_writing(self, **_: object) -> None:
         is_patient = self._has_logged and not self._serves.peek()
         with self._shield("closing"):
-            self.rollbacks.look_now(_LOOK_PATIENCE)
-            patience = _EXIT_PATIENCE if is_patient else _SERVERS_EXIT_PATIENCE
-            self.writer_thread.finish(patience, while_it_advances=is_patient)
+            self.rollbacks.look_now(_LOOK_TIMEOUT)
+            timeout = _EXIT_TIMEOUT if is_patient else _SERVERS_EXIT_TIMEOUT
+            self.writer_thread.finish(timeout, while_it_advances=is_patient)
 
     def _wait_for_task(self) -> None:
         """A database that is known to be in trouble slows no task."""
         if self.writer.longest_wait() < STALLED_AFTER:
             with self._shield("ending a task"):
-                self.writer_thread.finish(0 if self.writer.failure else _EXIT_PATIENCE)
+                self.writer_thread.finish(0 if self.writer.failure else _EXIT_TIMEOUT)
 
     def _catch_up(self) -> None:
         self.start()
         self.settings_reader.refresh()
         with suppress(FlushTimeout):
-            self.flush(_JOB_PATIENCE, stop_on_failure=True)
+            self.flush(_JOB_TIMEOUT, stop_on_failure=True)
 
     def _setting_changed(self, key: str, org_id: str) -> None:
         self.start()

@@ -7,8 +7,8 @@ from flask_output_quality.errors import SettingError
 from flask_output_quality.scoring.checks.names import BUILT_IN_CHECKS
 from flask_output_quality.settings.live import EVERYONE, check_key
 from flask_output_quality.settings.table import TUNABLES
-from flask_output_quality.storage import settings_store
-from flask_output_quality.storage.database import Database
+from flask_output_quality.storage.connections.database import Database
+from flask_output_quality.storage.stores import settings_store
 
 
 def unknown_check(names: Iterable[str], own_checks: Collection[str]) -> str | None:

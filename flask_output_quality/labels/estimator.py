@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from flask_output_quality.reports.proportions import Proportion
+from flask_output_quality.reports.estimates import Proportion
 
 from .strata import BANDS, Split, band_of
 

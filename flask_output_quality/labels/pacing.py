@@ -29,7 +29,7 @@ class Pacing:
         self._entries += 1
         self._own_entries += 1
 
-    def chance(self, group: Hashable, limit: int, now: float, day_ends: float) -> float:
+    def probability(self, group: Hashable, limit: int, now: float, day_ends: float) -> float:
         """Groups share the calls by the root of their size, so that a flood starves no other."""
         self._since = min(now, self._since or now)
         expected = self._entries * min(_MOST_GROWTH, (day_ends - now) / max(1.0, now - self._since))

@@ -3,8 +3,13 @@
 from flask_output_quality.reports.aggregates import Reports
 from flask_output_quality.reports.summary import Summary, share
 from flask_output_quality.settings.table import Options
-from flask_output_quality.storage.label_store import Condition, Reply, has_text, is_in_sample
-from flask_output_quality.storage.values import BIN_VALUES
+from flask_output_quality.storage.rollups.counters import BIN_VALUES
+from flask_output_quality.storage.stores.label_store import (
+    Condition,
+    ScoredReply,
+    has_text,
+    is_in_sample,
+)
 
 from . import strata
 from .strata import BANDS, EDGES
@@ -26,10 +31,10 @@ class Population:
         of_groups = [self._sizes(group) for group in summary.groups().values()]
         self.sizes = [sum(sizes[band] for sizes in of_groups) for band in BANDS]
 
-    def own_threshold(self, reply: Reply) -> float | None:
+    def own_threshold(self, reply: ScoredReply) -> float | None:
         return self.thresholds.by_org.get(reply.org_id, {}).get(self._metric)
 
-    def includes(self, reply: Reply) -> bool:
+    def includes(self, reply: ScoredReply) -> bool:
         return (
             not self.is_flagged_only or reply.score < self.thresholds.of(reply.org_id)[self._metric]
         )

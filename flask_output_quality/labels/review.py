@@ -8,9 +8,9 @@ from flask_output_quality._util.times import to_text
 from flask_output_quality.reports.aggregates import Reports
 from flask_output_quality.reports.calls import rounded
 from flask_output_quality.settings.table import Options
-from flask_output_quality.storage import label_store
-from flask_output_quality.storage.label_store import Draw, Reply, standing
-from flask_output_quality.storage.selection import Filters
+from flask_output_quality.storage.log.filters import Filters
+from flask_output_quality.storage.stores import label_store
+from flask_output_quality.storage.stores.label_store import Draw, ScoredReply, standing
 
 from . import strata
 from .estimator import Labelled, StratifiedSample, by_band, labels_needed, split_of
@@ -137,13 +137,13 @@ class Review:
         new.sort(key=lambda draw: not self._is_disputed(draw.event_id))
         self._scope.add_draws(new)
 
-    def _candidates(self, band: int, most: int) -> dict[bool | None, list[Reply]]:
+    def _candidates(self, band: int, most: int) -> dict[bool | None, list[ScoredReply]]:
         only, own = self._population.can_be_drawn(band), self._own
         others = self._scope.at_random(EDGES[band], EDGES[band + 1], most, *only)
-        found: dict[bool | None, list[Reply]] = {True: [], False: []}
+        found: dict[bool | None, list[ScoredReply]] = {True: [], False: []}
         found[None] = [r for r in others if r.id not in own and r.id not in self._opinions]
         judged = [
-            (opinion, opinion.chance)
+            (opinion, opinion.probability)
             for reply in (self._scope.with_opinion(*only) if self._opinions else ())
             if (opinion := self._opinions.get(reply.id))
             if band_of(reply.score) == band and reply.id not in own
@@ -158,8 +158,8 @@ class Review:
     def _judged(self) -> list[Labelled]:
         """The second opinions on replies that reviewers can be asked about."""
         return [
-            Labelled(reply.score, not good, 1 / chance, None, is_disputed)
-            for reply, good, is_disputed, chance in self._opinions.values()
+            Labelled(reply.score, not good, 1 / probability, None, is_disputed)
+            for reply, good, is_disputed, probability in self._opinions.values()
             if self._population.includes(reply)
         ]
 
@@ -168,7 +168,9 @@ class Review:
         if not (opinions := self._opinions.values()):
             return None
         sizes = self._population.all_sizes
-        verdicts = [Labelled(one.reply.score, not one.good, 1 / one.chance) for one in opinions]
+        verdicts = [
+            Labelled(one.reply.score, not one.good, 1 / one.probability) for one in opinions
+        ]
         is_enough = any(sizes) and not labels_needed(sizes, verdicts)
         sample = StratifiedSample(sizes, verdicts) if is_enough else None
         labelled = [one for one in opinions if one.reply.id in self._labels]
@@ -181,7 +183,7 @@ class Review:
             "bad_share_interval": sample and rounded(sample.bad_share_interval()),
         }
 
-    def _new_draw(self, reply: Reply, band: int, reviewer: str) -> Draw:
+    def _new_draw(self, reply: ScoredReply, band: int, reviewer: str) -> Draw:
         window, filters = self._reports.window, self._reports.filters
         size, was_labelled = max(1, self._sizes[band]), reply.id in self._labels
         start, end = to_text(window.start), to_text(window.end)
@@ -192,18 +194,22 @@ class Review:
         draws = self._answered_draws()
         # Windows move on between draws, so a reply's chance is that of all the draws that could
         # have picked it.
-        chances: list[defaultdict[tuple[str, str], float]] = [defaultdict(float) for _ in BANDS]
+        probabilities: list[defaultdict[tuple[str, str], float]] = [
+            defaultdict(float) for _ in BANDS
+        ]
         for draw in draws:
-            chances[draw.band][draw.start, draw.end] += 1 / draw.band_size
+            probabilities[draw.band][draw.start, draw.end] += 1 / draw.band_size
         sample = {}
         for draw in draws:
             if (reply := self._drawn.get(draw.event_id)) and reply.id in self._labels:
-                windows = chances[draw.band].items()
-                chance = sum(c for (start, end), c in windows if start <= reply.timestamp < end)
+                windows = probabilities[draw.band].items()
+                probability = sum(
+                    c for (start, end), c in windows if start <= reply.timestamp < end
+                )
                 sample[reply.id] = Labelled(
                     reply.score,
                     not self._labels[reply.id],
-                    1 / chance,
+                    1 / probability,
                     self._population.own_threshold(reply),
                     self._is_disputed(reply.id),
                 )

@@ -14,8 +14,8 @@ from cachetools import LRUCache
 from flask_output_quality.scoring.nli_protocol import Chances, Entailment, Pair
 
 from . import DEFAULT_MODEL, UnusableModel
-from .heads import CLAIM_LAYER, chance, claim_head_for
-from .network import Floats, Network
+from .heads import CLAIM_LAYER, claim_head_for, sigmoid
+from .onnx_model import Floats, OnnxModel
 from .store import exported
 
 
@@ -37,7 +37,7 @@ class NliEngine:
         threads: int | None = None,
         exports: Path | None = None,
     ) -> None:
-        self._network = network = Network(exported(model, precision, exports), threads)
+        self._network = network = OnnxModel(exported(model, precision, exports), threads)
         if network.label_columns is None:
             raise UnusableModel(f"{model!r} is not an NLI model, but a sentence encoder")
         self.model, self.precision = network.model, network.precision
@@ -70,7 +70,7 @@ class NliEngine:
         in_claim = tokens.in_last_text
         if not (self._head and in_claim):
             return _Answer(entailment, None)
-        return _Answer(entailment, chance(self._head.logits(states[0][in_claim]).max()))
+        return _Answer(entailment, sigmoid(self._head.logits(states[0][in_claim]).max()))
 
 
 def entailment_of(logits: Floats) -> Entailment:

@@ -12,8 +12,8 @@ from flask_output_quality.scoring.nli_protocol import (
 from . import MULTILINGUAL_MODEL, SENTENCE_MODEL
 from .app import Offer
 from .engine import NliEngine
-from .network import Network
-from .sentences import SentenceEncoder, SentenceJudge
+from .onnx_model import OnnxModel
+from .sentence_encoder import SentenceEncoder, SentenceJudge
 from .store import exported
 
 
@@ -32,7 +32,7 @@ def load_models(
         offers.append(Offer(MULTILINGUAL_CLAIMS, MULTILINGUAL_MODEL, check_claim))
     if multilingual:
         folder = exported(SENTENCE_MODEL, precision, exports, is_nli=False)
-        judge = SentenceJudge(SentenceEncoder(Network(folder, threads)))
+        judge = SentenceJudge(SentenceEncoder(OnnxModel(folder, threads)))
         offers.append(Offer(RELEVANCE, SENTENCE_MODEL, judge.relevance))
         offers.append(Offer(TOXICITY, SENTENCE_MODEL, judge.toxicity))
     for task, _, answer in offers:

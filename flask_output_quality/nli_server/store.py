@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from . import CannotExport, UnusableModel
-from .network import DESCRIPTION, has_gpu
+from .onnx_model import DESCRIPTION, has_gpu
 
 # Raise it when the same model would be exported differently.
 EXPORT_VERSION = 1

@@ -14,7 +14,7 @@ import tokenizers
 from flask_output_quality.scoring.nli_protocol import MAX_TEXT_CHARS
 
 
-class Tokens(NamedTuple):
+class Encoding(NamedTuple):
     ids: list[int]
     type_ids: list[int]
     #: The positions of the last text's own tokens.
@@ -35,7 +35,7 @@ class Tokenizer:
         readable = text[:MAX_TEXT_CHARS].encode(errors="replace").decode()
         return self._tokenizer.encode(readable, add_special_tokens=False)
 
-    def encode(self, text: str, second: str | None = None) -> Tokens:
+    def encode(self, text: str, second: str | None = None) -> Encoding:
         """The end of `text` is cut to fit, and `second` only past three quarters of the window."""
         rest = [] if second is None else [self.plain(second).ids[: self._max_tokens * 3 // 4]]
         layout = self._layouts[1 + len(rest)]
@@ -50,7 +50,7 @@ class Tokenizer:
                 in_last_text = list(range(len(ids), len(ids) + len(part)))
             ids += part
             type_ids += [type_id] * len(part)
-        return Tokens(ids, type_ids, in_last_text)
+        return Encoding(ids, type_ids, in_last_text)
 
     def _layout(self, empty: object, sample: object) -> list[tuple[int | None, int]]:
         """Each marker's id, or None for a text, with its type."""

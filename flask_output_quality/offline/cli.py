@@ -25,8 +25,7 @@ from flask_output_quality.scoring.result import PROFILES
 from flask_output_quality.scoring.scorer import DEFAULT_PROFILE
 
 from .columns import BadRow, Columns
-from .compared_file import ComparedFile
-from .comparison import comparison, comparison_as_text
+from .compare import ComparedFile, comparison, comparison_as_text
 from .endpoint import Endpoint
 from .evaluation import Evaluation, as_text
 from .output import write_csv, write_json_lines

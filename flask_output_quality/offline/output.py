@@ -7,7 +7,7 @@ from dataclasses import asdict
 from itertools import chain
 from typing import Any, TextIO
 
-from flask_output_quality._util.spreadsheet import text_cell
+from flask_output_quality.audit.csv_export import text_cell
 from flask_output_quality.scoring.dimensions import DIMENSIONS
 
 from .run import Row

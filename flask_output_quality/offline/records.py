@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
 
-from flask_output_quality._util.spreadsheet import original_text
+from flask_output_quality.audit.csv_export import original_text
 
 HEADER_SEARCH_LINES = 50
 MAX_CELL_CHARS = 64 * 2**20

@@ -16,14 +16,13 @@ from flask_output_quality._util.deadline import NO_DEADLINE
 from flask_output_quality._util.plural import counted
 from flask_output_quality._util.times import utc_now
 from flask_output_quality.formats import FormatRegistry, Limits, RawCall
-from flask_output_quality.formats.values import dig, objects, string
-from flask_output_quality.pipeline.judge import sample_of
+from flask_output_quality.formats.json_values import dig, objects, string
+from flask_output_quality.pipeline.assessment import sample_of
 from flask_output_quality.pipeline.origin import Origin
 from flask_output_quality.scoring import OutputScorer, Scores
 
 from .columns import BadRow, Texts
-from .compared_file import ComparedFile
-from .comparison import comparison, comparison_as_text
+from .compare import ComparedFile, comparison, comparison_as_text
 from .endpoint import PATH, Endpoint, NoReply
 from .records import Record
 

@@ -5,21 +5,27 @@ from dataclasses import fields
 from typing import Any, NamedTuple
 
 from flask_output_quality._util.shield import Shield
-from flask_output_quality._util.text_sample import is_sampled
 from flask_output_quality._util.times import to_text
-from flask_output_quality.audit.entry import FAILED, RESPONSE, Draft, clean_name, new_event_id
+from flask_output_quality.audit.entry import (
+    FAILED,
+    RESPONSE,
+    Draft,
+    clean_name,
+    is_sampled,
+    new_event_id,
+)
 from flask_output_quality.audit.keys import KeyRing
 from flask_output_quality.formats import FILTER_STATUSES, Answer, Exchange, known_provider
 from flask_output_quality.formats.usage import Usage
 from flask_output_quality.scoring import Evidence, Sample, Scores
 from flask_output_quality.settings.live import LiveSettings
 from flask_output_quality.settings.table import Options
-from flask_output_quality.storage.log import Pending
+from flask_output_quality.storage.log.log_store import Pending
 
-from .conversations import about_the_conversation
-from .judge import Judgement
+from .assessment import Assessment
+from .conversation_fields import about_the_conversation
 from .kept_text import Asked, text_to_keep
-from .models import KnownModel, ModelCatalogue
+from .model_catalogue import KnownModel, ModelCatalogue
 from .origin import Origin
 from .prices import list_cost, own_cost
 from .redaction import Redactor
@@ -58,7 +64,7 @@ class EntryMaker:
         self._models = ModelCatalogue(options)
 
     def make(
-        self, exchange: Exchange, index: int, origin: Origin, judgement: Judgement
+        self, exchange: Exchange, index: int, origin: Origin, assessment: Assessment
     ) -> NewEntry:
         """This may run the host's redactor, and so belongs within the time budget."""
         event_id = new_event_id() if index else origin.event_id
@@ -69,26 +75,26 @@ class EntryMaker:
             "profile": self._settings.current.profile,
             "wire_model": None if model.name == wire_name else wire_name,
             "sampled_out": origin.sampled_out or None,
-            "outcome": _outcome(exchange, index, origin, judgement),
+            "outcome": _outcome(exchange, index, origin, assessment),
             **_about_the_call(exchange, index, origin),
             **about_the_conversation(exchange, index, origin, self._keys),
             **self._about_usage(exchange, origin, wire_name, model),
             **self._about_tags(origin),
-            **_about_the_judgement(judgement, exchange.answers[index]),
+            **_about_the_assessment(assessment, exchange.answers[index]),
         }
-        flagged = self._flagged(org_id, judgement.scores)
+        flagged = self._flagged(org_id, assessment.scores)
         asked = Asked(exchange.conversation.model, origin.context)
-        content, quality["text_status"] = self._keep_text(judgement, asked, flagged, event_id)
+        content, quality["text_status"] = self._keep_text(assessment, asked, flagged, event_id)
         quality = {key: value for key, value in quality.items() if value is not None}
 
         metadata: dict[str, Any] = {"quality": quality}
-        if judgement.sample and judgement.scores:
-            quality["reply_digest"] = self._keys.reply_digest(event_id, judgement.sample.response)
-            metadata["output_scores"] = judgement.scores.output_scores()
+        if assessment.sample and assessment.scores:
+            quality["reply_digest"] = self._keys.reply_digest(event_id, assessment.sample.response)
+            metadata["output_scores"] = assessment.scores.output_scores()
         elif exchange.only_error:
             quality |= {"status": origin.status}
         else:
-            metadata["scoring_skipped"] = judgement.skipped
+            metadata["scoring_skipped"] = assessment.skipped
         draft = Draft(
             event_id,
             FAILED if exchange.only_error else RESPONSE,
@@ -100,11 +106,11 @@ class EntryMaker:
         )
         return NewEntry(
             Pending(draft, content),
-            judgement.scores,
+            assessment.scores,
             flagged,
             origin.trace_context,
-            judgement.for_guard,
-            judgement.sample,
+            assessment.for_guard,
+            assessment.sample,
         )
 
     def _wire_name(self, exchange: Exchange, origin: Origin, org_id: str) -> str:
@@ -148,31 +154,31 @@ class EntryMaker:
         return [metric for metric, score in scores.judged().items() if score < thresholds[metric]]
 
     def _keep_text(
-        self, judgement: Judgement, asked: Asked, flagged: list[str], event_id: str
+        self, assessment: Assessment, asked: Asked, flagged: list[str], event_id: str
     ) -> tuple[str | None, str | None]:
         """The text to keep, if any, and what the entry is to say of it."""
         wanted = self._options.store_content
         # A leaked secret is the last thing that should cause its own keeping.
-        failed = [name for name, passed in judgement.checks.items() if not passed]
+        failed = [name for name, passed in assessment.checks.items() if not passed]
         is_suspect = bool(flagged) or (bool(failed) and "secret" not in failed)
-        if judgement.sample is None or wanted == "none" or not (judgement.scores or is_suspect):
+        if assessment.sample is None or wanted == "none" or not (assessment.scores or is_suspect):
             return None, None
         is_drawn = "secret" not in failed and is_sampled(event_id, self._options.store_sample)
         if wanted == "flagged" and not (is_suspect or is_drawn):
             return None, "not_flagged"
         with self._shield("the redactor"):
-            kept = text_to_keep(judgement.sample, asked, judgement.evidence, self._redactor())
+            kept = text_to_keep(assessment.sample, asked, assessment.evidence, self._redactor())
             return kept, "kept"
         return None, "redactor_failed"
 
 
-def _outcome(exchange: Exchange, index: int, origin: Origin, judgement: Judgement) -> str:
+def _outcome(exchange: Exchange, index: int, origin: Origin, assessment: Assessment) -> str:
     if exchange.only_error:
         return "failed"
     if exchange.problem == "incomplete":
         return "abandoned" if origin.client_left and not exchange.has_error else "failed"
     ending = exchange.answers[index].ending
-    declined_in_words = judgement.scores is not None and judgement.scores.refusal
+    declined_in_words = assessment.scores is not None and assessment.scores.refusal
     return "refused" if ending == "answered" and declined_in_words else ending
 
 
@@ -211,14 +217,14 @@ def _about_the_call(exchange: Exchange, index: int, origin: Origin) -> dict[str,
     }
 
 
-def _about_the_judgement(judgement: Judgement, answer: Answer) -> dict[str, Any]:
-    if judgement.sample is None:
+def _about_the_assessment(assessment: Assessment, answer: Answer) -> dict[str, Any]:
+    if assessment.sample is None:
         return {}
     about: dict[str, Any] = {
-        "checks": judgement.checks,
-        "evidence": [_evidence(piece, answer) for piece in judgement.evidence],
+        "checks": assessment.checks,
+        "evidence": [_evidence(piece, answer) for piece in assessment.evidence],
     }
-    if scores := judgement.scores:
+    if scores := assessment.scores:
         about |= {
             "profile": scores.profile,
             "profile_version": scores.profile_version,

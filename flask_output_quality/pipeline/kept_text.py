@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from flask_output_quality.audit.entry import canonical_json
-from flask_output_quality.formats.chat_form import chat_demands
-from flask_output_quality.formats.exchange import Demands, Turn
+from flask_output_quality.formats.chat_form import chat_demands, chat_messages, chat_tool_call
+from flask_output_quality.formats.exchange import Demands, ToolCall, Turn
 from flask_output_quality.scoring.result import Evidence, Sample
 
 from .redaction import Redacted, Redactor
@@ -172,3 +172,32 @@ class _Keeper:
             if end <= MAX_KEPT:
                 span |= {"passage_start": start, "passage_end": end}
         return span
+
+
+def case_of(content: dict[str, Any], model: str | None) -> dict[str, Any]:
+    """`content` is what `read_kept_text` gives."""
+    calls = [ToolCall(call["name"] or "", call["arguments"]) for call in content["tool_calls"]]
+    return {
+        "request": chat_request(content, model),
+        "response": content["response"],
+        "tool_calls": [chat_tool_call(call, number) for number, call in enumerate(calls)],
+        "question": content["question"],
+        "context": _context(content),
+        "truncated": content["truncated"],
+    }
+
+
+def chat_request(content: dict[str, Any], model: str | None) -> dict[str, Any]:
+    turns = [Turn(turn["role"], turn["text"], turn["name"]) for turn in content["turns"]]
+    if context := _context(content):
+        turns = turns[:-1] or [Turn("user", content["prompt"][: content["context_start"]].strip())]
+        if not any(context in turn.text for turn in turns):
+            turns.append(Turn("document", context))
+    messages = chat_messages(turns or [Turn("user", content["prompt"])])
+    request: dict[str, Any] = content["request"]
+    return request | {"model": request.get("model") or model, "messages": messages}
+
+
+def _context(content: dict[str, Any]) -> str | None:
+    start = content["context_start"]
+    return None if start is None else content["prompt"][start:] or None

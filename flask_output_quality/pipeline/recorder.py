@@ -8,7 +8,7 @@ from flask import Flask
 
 from flask_output_quality import signals
 from flask_output_quality._util.shield import Shield
-from flask_output_quality.storage.log import Pending
+from flask_output_quality.storage.log.log_store import Pending
 from flask_output_quality.telemetry.otel import EvaluationEvents
 
 from .entries import NewEntry

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from flask_output_quality._util.times import HOUR, floor_to, from_hour, to_hour, to_text, utc_now
 from flask_output_quality.scoring.dimensions import DIMENSIONS
 from flask_output_quality.settings.live import LiveSettings
-from flask_output_quality.storage.database import Database
-from flask_output_quality.storage.selection import OTHER_VALUE, Filters, Thresholds, Window
-from flask_output_quality.storage.tallies import TallyQuery, tally
-from flask_output_quality.storage.values import BIN_VALUES, BINS
+from flask_output_quality.storage.connections.database import Database
+from flask_output_quality.storage.log.filters import OTHER_VALUE, Filters, Thresholds, Window
+from flask_output_quality.storage.rollups.counters import BIN_VALUES, BINS
+from flask_output_quality.storage.rollups.tallies import TallyQuery, tally
 
 from .calls import call_figures
 from .ranking import ranked_models, ranking_warnings

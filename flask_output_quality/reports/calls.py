@@ -5,10 +5,14 @@ from itertools import accumulate
 from typing import Any
 
 from flask_output_quality.scoring.dimensions import DIMENSIONS
-from flask_output_quality.storage.schema.log import COST_SCALE
-from flask_output_quality.storage.values import AMOUNT_VALUES, LATENCY_EDGES, LATENCY_VALUES
+from flask_output_quality.storage.rollups.counters import (
+    AMOUNT_VALUES,
+    LATENCY_EDGES,
+    LATENCY_VALUES,
+)
+from flask_output_quality.storage.schema import COST_SCALE
 
-from .proportions import Proportion
+from .estimates import Proportion
 from .summary import Summary
 
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from flask_output_quality._util.text_sample import is_sampled
-from flask_output_quality.storage.database import Database
-from flask_output_quality.storage.texts import texts_of
-from flask_output_quality.storage.traits import Call, Sampled, Trait
+from flask_output_quality.audit.entry import is_sampled
+from flask_output_quality.storage.connections.database import Database
+from flask_output_quality.storage.log.sampling import Sampled, SampledCall, Trait
+from flask_output_quality.storage.log.texts import texts_of
 
-from .subjects import subjects_of
+from .search import subjects_of
 
 SUBJECT = "subject"
 #: The chance that noise gives any cause, shared among all that are tried.
@@ -47,7 +47,7 @@ class _Calls:
     def counts(self, calls: int) -> tuple[int, int]:
         return (calls & self.flagged).bit_count(), (calls & ~self.flagged).bit_count()
 
-    def log_chance(self, candidate: _Candidate, among: int) -> float:
+    def log_p_value(self, candidate: _Candidate, among: int) -> float:
         """Of so many flagged calls having the trait by chance. Sampling each side keeps it true."""
         among &= candidate.known
         return _log_fisher(*self.counts(candidate.having & among), *self.counts(among))
@@ -96,7 +96,7 @@ def rank_causes(
     }
 
 
-def _subjects(database: Database, side: list[tuple[int, Call]]) -> dict[int, list[Trait]]:
+def _subjects(database: Database, side: list[tuple[int, SampledCall]]) -> dict[int, list[Trait]]:
     """A sample's order is unrelated to its calls, so its first texts are a sample too."""
     found: dict[int, list[Trait]] = {}
     for start in range(0, len(side), _TEXTS_AT_A_TIME):
@@ -134,12 +134,12 @@ def _bits(places: Sequence[int]) -> int:
 def _standing_out(calls: _Calls, candidates: list[_Candidate]) -> Iterator[dict[str, Any]]:
     """The strongest first. What only goes along with a stronger cause is none itself."""
     limit = math.log(_FALSE_CAUSES / max(len(candidates), 1))
-    left = [c for c in candidates if calls.log_chance(c, calls.all) < limit]
+    left = [c for c in candidates if calls.log_p_value(c, calls.all) < limit]
     left = [c for c in left if _is_large(calls.described(c))]
     while left:
         best = _strongest(calls, left)
         parts = (best.having, best.known & ~best.having)
-        apart = [c for c in left if min(calls.log_chance(c, part) for part in parts) < limit]
+        apart = [c for c in left if min(calls.log_p_value(c, part) for part in parts) < limit]
         alike = [c for c in left if c is not best and _takes_in(c, best) and c not in apart]
         cause = calls.described(best)
         if best.trait[0] == SUBJECT:  # words that always come together are one subject
@@ -153,11 +153,11 @@ def _standing_out(calls: _Calls, candidates: list[_Candidate]) -> Iterator[dict[
 def _strongest(calls: _Calls, candidates: list[_Candidate]) -> _Candidate:
     """Subjects are known of fewer calls, so the best of them meets the best name on those."""
     leaders = [
-        min(of_one_kind, key=lambda c: calls.log_chance(c, calls.all))
+        min(of_one_kind, key=lambda c: calls.log_p_value(c, calls.all))
         for is_subject in (False, True)
         if (of_one_kind := [c for c in candidates if (c.trait[0] == SUBJECT) == is_subject])
     ]
-    return min(leaders, key=lambda c: calls.log_chance(c, leaders[-1].known))
+    return min(leaders, key=lambda c: calls.log_p_value(c, leaders[-1].known))
 
 
 def _is_large(cause: dict[str, Any]) -> bool:

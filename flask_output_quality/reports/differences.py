@@ -45,14 +45,14 @@ class Difference(NamedTuple):
     def value(self) -> float | None:
         return None if self.a is None or self.b is None else self.b - self.a
 
-    def interval(self, chance: float) -> tuple[float, float] | None:
+    def interval(self, alpha: float) -> tuple[float, float] | None:
         """It misses the true difference with this chance. None for too few replies."""
         if self.value is None or min(self.sizes) < FEWEST_REPLIES:
             return None
         # As if each side had one more reply far from its mean. Without this, a failure that happens
         # not to occur among a few replies would seem certain never to.
         error = math.sqrt(self.variance + sum(1 / size**2 for size in self.sizes))
-        margin = t_quantile(1 - chance / 2, min(self.sizes) - 1) * error
+        margin = t_quantile(1 - alpha / 2, min(self.sizes) - 1) * error
         return max(self.value - margin, -1.0), min(self.value + margin, 1.0)
 
 
@@ -62,8 +62,8 @@ class Figure(NamedTuple):
     difference: Difference
     higher_is_better: bool = True
 
-    def verdict(self, chance: float) -> str:
-        interval = self.difference.interval(chance)
+    def verdict(self, alpha: float) -> str:
+        interval = self.difference.interval(alpha)
         if interval is None:
             return "too_few"
         if interval[0] <= 0 <= interval[1]:

@@ -4,10 +4,10 @@ from collections import Counter
 
 from flask_output_quality.audit.entry import FAILED, RESPONSE
 from flask_output_quality.scoring.dimensions import DIMENSIONS
-from flask_output_quality.storage.database import Database
-from flask_output_quality.storage.events import EventQuery, count_events
-from flask_output_quality.storage.tag_limits import may_be_counted_as_other
-from flask_output_quality.storage.tallies import has_pruned_day
+from flask_output_quality.storage.connections.database import Database
+from flask_output_quality.storage.log.events import EventQuery, count_events
+from flask_output_quality.storage.rollups.cardinality import may_be_counted_as_other
+from flask_output_quality.storage.rollups.tallies import has_pruned_day
 
 from .summary import Summary
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from flask_output_quality._util.times import DAY, HOUR, from_hour
-from flask_output_quality.storage.selection import Window
+from flask_output_quality.storage.log.filters import Window
 
 from .aggregates import Reports
 from .ranking import MIN_EVENTS

@@ -8,16 +8,16 @@ from typing import Any, TypeVar
 from flask_output_quality.audit.entry import SKIP_REASONS, UNKNOWN
 from flask_output_quality.scoring.checks.names import BUILT_IN_CHECKS
 from flask_output_quality.scoring.dimensions import DIMENSIONS
-from flask_output_quality.storage.schema.log import SCALE
-from flask_output_quality.storage.selection import OTHER_VALUE
-from flask_output_quality.storage.tallies import Tally
-from flask_output_quality.storage.values import (
+from flask_output_quality.storage.log.filters import OTHER_VALUE
+from flask_output_quality.storage.rollups.counters import (
     CHECK_FAILED,
     CHECKED,
     FAILED_VALUE,
     OUTCOME_VALUES,
     SKIP_VALUES,
 )
+from flask_output_quality.storage.rollups.tallies import Tally
+from flask_output_quality.storage.schema import SCALE
 
 GROUP_COLUMNS = {"org": "org_id", "model": "model_id", "provider": "provider"}
 TAG_PREFIX = "tag:"

@@ -3,7 +3,7 @@
 from datetime import UTC, date, datetime, time, timedelta
 
 from flask_output_quality._util.times import DAY, to_text
-from flask_output_quality.storage.selection import Window
+from flask_output_quality.storage.log.filters import Window
 
 PERIODS = {"day": DAY, "week": timedelta(days=7), "month": timedelta(days=30)}
 

@@ -12,8 +12,7 @@ from urllib.parse import urlsplit
 from marshmallow import Schema, ValidationError, fields
 from marshmallow.validate import Length, OneOf, Range, Regexp
 
-from flask_output_quality._util.cron import cron_time
-from flask_output_quality._util.times import utc_now
+from flask_output_quality._util.times import cron_time, utc_now
 from flask_output_quality.errors import SettingError
 
 TAG_KEY = r"[A-Za-z0-9_.-]{1,64}"

@@ -1,1 +1,5 @@
-"""Everything that speaks SQL: the spool, the log, its rollups and the tables beside them."""
+"""Everything that speaks SQL.
+
+`connections`, `log`, `rollups`, `spool` and `stores` each hold one thing. The modules here define
+the tables, or work on the log and the rollups together: `append`, `verification` and `retention`.
+"""

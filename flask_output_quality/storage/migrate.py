@@ -10,8 +10,7 @@ import sqlalchemy as sa
 
 from flask_output_quality.errors import DatabaseUnavailable
 
-from .schema import PREFIX, VERSION_TABLE
-from .schema.log import chain_head
+from .schema import PREFIX, VERSION_TABLE, chain_head
 
 _READ_REVISION = sa.text(f"SELECT version_num FROM {VERSION_TABLE}")
 _SCRIPTS = str(Path(__file__).with_name("migrations"))

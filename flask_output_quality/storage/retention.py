@@ -15,13 +15,15 @@ from flask_output_quality.audit.entry import PRUNED, Draft, Entry
 from flask_output_quality.audit.keys import ADD_THE_KEY, KeyRing
 from flask_output_quality.errors import OutputQualityError
 from flask_output_quality.settings.table import Options
+from flask_output_quality.storage.append import append_note
 
-from . import correction_store, log, turn_ends
-from .database import Database
-from .erasure import Erasure
-from .rollup_check import check_day, replies_of_day
-from .schema.log import audit_log, content, notes, pruned_days, review_draws
-from .seals import Seal
+from .connections.database import Database
+from .log import conversation_links, log_store
+from .log.erasure import Erasure
+from .rollups.consistency import check_day, replies_of_day
+from .rollups.seals import Seal
+from .schema import audit_log, content, notes, pruned_days, review_draws
+from .stores import correction_store
 from .verification import sealed_day
 
 BATCH_SIZE = 2000
@@ -70,7 +72,7 @@ def apply(
     """Returns what was pruned, and how many texts had expired."""
     now = now or utc_now()
     texts = expire_content(database, now - options.content_retention_days * DAY)
-    turn_ends.expire(database, now - turn_ends.KEPT_FOR)
+    conversation_links.expire(database, now - conversation_links.KEPT_FOR)
     days = days or options.retention_days
     if days is None:
         return Pruned(0, 0), texts
@@ -117,7 +119,7 @@ def prune(database: Database, keys: KeyRing, before: datetime, lost_keys: bool =
     with database.write() as connection:
         connection.execute(review_draws.delete().where(review_draws.c.window_end <= cut))
     if entries:
-        log.forget_unused_keys(database)
+        log_store.forget_unused_keys(database)
     if refusals:
         raise PruneRefused(f"{counted(len(refusals), 'day')} could not be pruned: {refusals[0]}")
     return Pruned(days, entries)
@@ -150,7 +152,7 @@ def erase_content(
 ) -> int:
     erased = from_spool + _delete_content(database, erasure.on_log())
     with database.write() as connection:
-        log.append_note(connection, keys, erasure.note(erased, actor))
+        append_note(connection, keys, erasure.note(erased, actor))
         correction_store.forget(connection, keys, erasure, actor)
     # What another host wrote before it could see the note.
     erased += _delete_content(database, erasure.on_log())
@@ -184,7 +186,7 @@ def _seal(database: Database, signatures: _Signatures, day: int) -> int:
     matches, seal = check_day(database, day, earlier)
     ranges = _ranges(database, signatures, day, earlier.through_sequence, seal.through_sequence)
     with database.write() as connection:
-        log.lock_head(connection)
+        log_store.lock_head(connection)
         through = connection.scalar(sa.select(pruned_days.c.through_sequence).where(this_day)) or 0
         if through != earlier.through_sequence:
             return 0  # another process is pruning this day
@@ -196,7 +198,7 @@ def _seal(database: Database, signatures: _Signatures, day: int) -> int:
         details = {"date": date, "count": count, "ranges": ranges, **seal._asdict()}
         if signatures.taken_on_trust:
             details["unverified_keys"] = sorted(signatures.taken_on_trust)
-        log.append_note(connection, signatures.keys, Draft.note(PRUNED, details))
+        append_note(connection, signatures.keys, Draft.note(PRUNED, details))
         connection.execute(pruned_days.delete().where(this_day))
         connection.execute(
             pruned_days.insert().values(hour=day, through_sequence=seal.through_sequence)
@@ -211,8 +213,10 @@ def _current_seal(database: Database, signatures: _Signatures, day: int) -> Seal
         )
     if through is None:
         return Seal()
-    query = sa.select(*log.ENTRY_COLUMNS).where(_log.event_type == PRUNED, _log.sequence > through)
-    for row in log.in_pages(database, query, _log.sequence, size=1):
+    query = sa.select(*log_store.ENTRY_COLUMNS).where(
+        _log.event_type == PRUNED, _log.sequence > through
+    )
+    for row in log_store.in_pages(database, query, _log.sequence, size=1):
         its_day, seal = sealed_day(json.loads(signatures.checked(Entry._make(row)).extra_metadata))
         if (its_day, seal.through_sequence) == (day, through):
             return seal
@@ -226,12 +230,12 @@ def _ranges(
     with database.read() as connection:
         bounds = sa.select(sa.func.min(_log.sequence + 0), sa.func.max(_log.sequence + 0))
         first, last = connection.execute(bounds.where(replies_of_day(day))).one()
-    query = sa.select(*log.ENTRY_COLUMNS).where(
+    query = sa.select(*log_store.ENTRY_COLUMNS).where(
         _log.sequence.between(max(first or 0, after + 1), min(last or 0, through)),
         _log.hour.between(day, day + 23),
     )
     ranges: list[list[Any]] = []
-    for row in log.in_pages(database, query, _log.sequence):
+    for row in log_store.in_pages(database, query, _log.sequence):
         entry = signatures.checked(Entry._make(row))
         if ranges and ranges[-1][1] == entry.sequence - 1:
             ranges[-1][1:] = entry.sequence, entry.hmac

@@ -11,14 +11,15 @@ from flask_output_quality.audit.chain import ChainChecker, Head, Verification
 from flask_output_quality.audit.checkpoint import Checkpoint
 from flask_output_quality.audit.entry import CONFIG_CHANGED, PRUNED, Entry, canonical_json
 from flask_output_quality.audit.keys import KeyRing
+from flask_output_quality.audit.public_proof import PlainChains
 
-from . import tag_sets
-from .database import Database
-from .facts import facts_of
-from .log import ENTRY_COLUMNS, FACT_COLUMNS, in_pages, read_head
-from .rollup_check import check_day, days_with_rollups, first_day_unlike_its_source
-from .schema.log import audit_log, content, pruned_days, settings
-from .seals import Seal
+from .connections.database import Database
+from .log import log_store, tag_sets
+from .log.derived_columns import facts_of
+from .log.log_store import ENTRY_COLUMNS, FACT_COLUMNS, in_pages, read_head
+from .rollups.consistency import check_day, days_with_rollups, first_day_unlike_its_source
+from .rollups.seals import Seal
+from .schema import audit_log, content, pruned_days, settings
 
 _log = audit_log.c
 # SQLite lets a column be overwritten with a value of any type.
@@ -125,3 +126,27 @@ class _Verifier:
 
 def _pruned(connection: sa.Connection) -> dict[int, int]:
     return {row.hour: row.through_sequence for row in connection.execute(pruned_days.select())}
+
+
+def quick_checkpoint(database: Database, keys: KeyRing) -> Checkpoint:
+    return Checkpoint.of(*_head(database), keys)
+
+
+def public_checkpoint(database: Database, keys: KeyRing) -> tuple[Checkpoint, str | None]:
+    """Reads the whole log. One that does not verify gets no public signature, and the reason."""
+    for _ in range(2):  # a prune that begins meanwhile takes entries away from under us
+        head = _head(database)
+        checker, chains = ChainChecker(keys), PlainChains()
+        query = sa.select(*log_store.ENTRY_COLUMNS).where(audit_log.c.sequence <= head.sequence)
+        for entry in map(Entry._make, log_store.in_pages(database, query, audit_log.c.sequence)):
+            if checker.feed(entry):
+                chains.add(entry)
+        finding = checker.finish(head)
+        if finding.valid:
+            return Checkpoint.of(*head, keys, chains.ends), None
+    return Checkpoint.of(*head, keys), finding.message
+
+
+def _head(database: Database) -> Head:
+    with database.write() as connection:
+        return log_store.lock_head(connection)

@@ -6,7 +6,7 @@ from typing import Any
 from flask_output_quality.audit.entry import Draft
 from flask_output_quality.errors import SettingError
 from flask_output_quality.scoring.dimensions import DIMENSIONS
-from flask_output_quality.storage.facts import not_judged_in
+from flask_output_quality.storage.log.derived_columns import not_judged_in
 
 EVENT_NAME = "gen_ai.evaluation.result"
 _LABEL, _VALUE = "gen_ai.evaluation.score.label", "gen_ai.evaluation.score.value"

@@ -18,10 +18,10 @@ from flask_output_quality.reports.calls import call_figures
 from flask_output_quality.reports.summary import Summary
 from flask_output_quality.scoring.dimensions import DIMENSIONS
 from flask_output_quality.settings.live import LiveSettings
-from flask_output_quality.storage import alert_store, incident_store
-from flask_output_quality.storage.database import Database
-from flask_output_quality.storage.selection import Filters, Window
-from flask_output_quality.storage.spool import SpoolStatus
+from flask_output_quality.storage.connections.database import Database
+from flask_output_quality.storage.log.filters import Filters, Window
+from flask_output_quality.storage.spool.queue import SpoolStatus
+from flask_output_quality.storage.stores import alert_store, incident_store
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 #: The busiest models have series of their own, and the rest share one.

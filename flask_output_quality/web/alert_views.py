@@ -6,24 +6,23 @@ from itertools import islice
 from typing import Any
 
 from flask_output_quality._util.times import DAY, ceil_to, utc_now
-from flask_output_quality.alerts import story
+from flask_output_quality.alerts import presentation
+from flask_output_quality.alerts.alert_text import sentence
+from flask_output_quality.alerts.presentation import Selection
 from flask_output_quality.alerts.rules import TEST
-from flask_output_quality.alerts.story import Choice
 from flask_output_quality.alerts.thresholds import threshold_status
-from flask_output_quality.alerts.wording import sentence
 from flask_output_quality.audit.entry import clean_name
-from flask_output_quality.storage import alert_store, incident_store, outbox_store
-from flask_output_quality.storage.alert_store import Alert, Delivery, Event
-from flask_output_quality.storage.incident_store import Group, Incident
-from flask_output_quality.storage.selection import Filters
+from flask_output_quality.storage.log.filters import Filters
+from flask_output_quality.storage.stores import alert_store, incident_store, outbox_store
+from flask_output_quality.storage.stores.alert_store import Alert, Delivery, Event
+from flask_output_quality.storage.stores.incident_store import Group, Incident
 
 from . import queries
 from .auth import Access
-from .bodies import read_body
-from .errors import ApiError
 from .event_views import cursor_parts
 from .report_views import reports_of
-from .routes import Call, Route, Routes
+from .responses import ApiError
+from .routes import ApiRequest, Route, Routes, read_body
 from .schemas import alerts as schemas
 
 MAX_INCIDENTS = 100
@@ -36,20 +35,20 @@ routes = Routes()
 @routes.add(
     Route("/quality/incidents", schemas.INCIDENTS, queries.WindowQuery, access=Access.VIEWER)
 )
-def incidents(call: Call) -> dict[str, Any]:
+def incidents(call: ApiRequest) -> dict[str, Any]:
     """What was wrong with the chosen replies: an incident for each cause, the worst first."""
     reports, echo = reports_of(call)
     call.runtime.services.alerting.monitor.run_for_reader()
     stored = incident_store.lasting_past(reports.database, reports.window.start)
     told = list(
-        islice(_told(call, stored, Choice(reports.filters, reports.window)), MAX_INCIDENTS + 1)
+        islice(_told(call, stored, Selection(reports.filters, reports.window)), MAX_INCIDENTS + 1)
     )
     listed = [_flat(alert) for alert in told[:MAX_INCIDENTS]]
     return {"incidents": listed, "is_complete": len(told) <= MAX_INCIDENTS, **echo}
 
 
 @routes.add(Route("/quality/alerts", schemas.ALERTS, queries.WindowQuery, access=Access.VIEWER))
-def alerts(call: Call) -> dict[str, Any]:
+def alerts(call: ApiRequest) -> dict[str, Any]:
     """Each metric against its threshold. A read with no filter also raises what is breached."""
     runtime, monitor = call.runtime, call.runtime.services.alerting.monitor
     reports, echo = reports_of(call)
@@ -57,7 +56,7 @@ def alerts(call: Call) -> dict[str, Any]:
         monitor.check_averages([period], "request", reports.window.end)
     monitor.run_for_reader()
     stored = incident_store.list_open(reports.database)
-    still_open = list(_told(call, stored, Choice(reports.filters, reports.window)))
+    still_open = list(_told(call, stored, Selection(reports.filters, reports.window)))
     return {
         **threshold_status(
             reports, runtime.scorers.lowest_scores(runtime.settings.current.profile)
@@ -68,15 +67,15 @@ def alerts(call: Call) -> dict[str, Any]:
     }
 
 
-def _told(call: Call, stored: Iterable[Incident], choice: Choice) -> Iterator[Event]:
+def _told(call: ApiRequest, stored: Iterable[Incident], choice: Selection) -> Iterator[Event]:
     """Each as the event that a receiver would get, with what admins have done about it."""
     monitor, now = call.runtime.services.alerting.monitor, utc_now()
     mutes, own = incident_store.mutes(call.runtime.database, now), _own_orgs(call)
-    for incident in story.in_order(stored):
+    for incident in presentation.in_order(stored):
         if told := monitor.router.tell(monitor.traffic, incident, choice, now):
             kind, data = told
             event = {"type": kind, "timestamp": incident.raised_at, "data": data}
-            acknowledged, muted = story.silences(incident, mutes, own[0])
+            acknowledged, muted = presentation.silences(incident, mutes, own[0])
             marks = {"id": incident.id, "acknowledged": acknowledged, "muted": muted}
             yield (
                 event
@@ -85,7 +84,7 @@ def _told(call: Call, stored: Iterable[Incident], choice: Choice) -> Iterator[Ev
             )
 
 
-def _own_orgs(call: Call) -> tuple[str | None, ...]:
+def _own_orgs(call: ApiRequest) -> tuple[str | None, ...]:
     """For whom this admin acknowledges and mutes. None stands for everyone."""
     return (call.admin.orgs and call.org_ids) or (None,)
 
@@ -100,7 +99,7 @@ def _flat(alert: Event) -> dict[str, Any]:
 @routes.add(
     Route("/quality/alerts/history", schemas.HISTORY, queries.HistoryQuery, access=Access.VIEWER)
 )
-def alert_history(call: Call) -> dict[str, Any]:
+def alert_history(call: ApiRequest) -> dict[str, Any]:
     """The alerts that were raised, newest first, each with its webhook's deliveries."""
     limit, cursor = call.query["limit"], call.query.get("cursor")
     before = cursor_parts(cursor, r"(msg_\w{26})")[0] if cursor else None
@@ -125,7 +124,7 @@ def _past(alert: Alert) -> dict[str, Any]:
         end = ceil_to(datetime.fromisoformat(event["timestamp"]), DAY)
         start = datetime.fromisoformat(data["since"]) if "since" in data else end - 2 * DAY
         groups = [Group(data["group_by"], data["group_value"])] if data.get("group_by") else []
-        link = story.replies_query(
+        link = presentation.replies_query(
             data.get("recovered_from", event["type"]), data, groups, start, end
         )
     return {
@@ -140,7 +139,7 @@ def _past(alert: Alert) -> dict[str, Any]:
 @routes.add(
     Route("/quality/alerts/history/<alert_id>/retry", schemas.QUEUED, method="POST", status=202)
 )
-def retry_alert(call: Call, alert_id: str) -> dict[str, Any]:
+def retry_alert(call: ApiRequest, alert_id: str) -> dict[str, Any]:
     """Queues an alert that could not be delivered again, under the same id."""
     database, orgs = call.runtime.database, call.admin.orgs
     alert = alert_store.find(database, clean_name(alert_id))
@@ -167,7 +166,7 @@ def retry_alert(call: Call, alert_id: str) -> dict[str, Any]:
         status=202,
     )
 )
-def send_test_alert(call: Call) -> dict[str, Any]:
+def send_test_alert(call: ApiRequest) -> dict[str, Any]:
     """Sends a `quality.test` to each receiver. The alert history shows how it went."""
     ids = [alert.id for alert in call.runtime.services.alerting.monitor.raise_tests()]
     if not ids:
@@ -181,31 +180,31 @@ def _change(path: str, method: str, body: type[schemas.MuteBody] | None = None) 
 
 
 @routes.add(_change(_ACKNOWLEDGEMENT, "PUT"))
-def acknowledge_alert(call: Call, alert_id: str) -> dict[str, Any]:
+def acknowledge_alert(call: ApiRequest, alert_id: str) -> dict[str, Any]:
     """Stops an incident's daily reminders. An organisation's admin stops those that go to it."""
     return _acknowledge(call, alert_id, is_seen=True)
 
 
 @routes.add(_change(_ACKNOWLEDGEMENT, "DELETE"))
-def unacknowledge_alert(call: Call, alert_id: str) -> dict[str, Any]:
+def unacknowledge_alert(call: ApiRequest, alert_id: str) -> dict[str, Any]:
     """Brings the daily reminders back."""
     return _acknowledge(call, alert_id, is_seen=False)
 
 
 @routes.add(_change(_MUTE, "PUT", schemas.MuteBody))
-def mute_alert(call: Call, alert_id: str) -> dict[str, Any]:
+def mute_alert(call: ApiRequest, alert_id: str) -> dict[str, Any]:
     """Holds back all but an incident's recovery. An organisation's admin does so for it alone."""
     hours = read_body(schemas.MuteBody, '{"hours": 24}')["hours"]
     return _mute(call, alert_id, utc_now() + timedelta(hours=hours))
 
 
 @routes.add(_change(_MUTE, "DELETE"))
-def unmute_alert(call: Call, alert_id: str) -> dict[str, Any]:
+def unmute_alert(call: ApiRequest, alert_id: str) -> dict[str, Any]:
     """Ends a mute early."""
     return _mute(call, alert_id, None)
 
 
-def _acknowledge(call: Call, incident_id: str, is_seen: bool) -> dict[str, Any]:
+def _acknowledge(call: ApiRequest, incident_id: str, is_seen: bool) -> dict[str, Any]:
     incident, _ = _open(call, incident_id)
     for org_id in _own_orgs(call):
         call.runtime.services.alerting.monitor.acknowledge(
@@ -214,7 +213,7 @@ def _acknowledge(call: Call, incident_id: str, is_seen: bool) -> dict[str, Any]:
     return _open(call, incident_id)[1]
 
 
-def _mute(call: Call, incident_id: str, until: datetime | None) -> dict[str, Any]:
+def _mute(call: ApiRequest, incident_id: str, until: datetime | None) -> dict[str, Any]:
     incident, _ = _open(call, incident_id)
     for org_id in _own_orgs(call):
         call.runtime.services.alerting.monitor.mute(
@@ -223,9 +222,9 @@ def _mute(call: Call, incident_id: str, until: datetime | None) -> dict[str, Any
     return _open(call, incident_id)[1]
 
 
-def _open(call: Call, incident_id: str) -> tuple[Incident, dict[str, Any]]:
+def _open(call: ApiRequest, incident_id: str) -> tuple[Incident, dict[str, Any]]:
     """If this admin may see it."""
     stored = incident_store.list_open(call.runtime.database, clean_name(incident_id))
-    for alert in _told(call, stored, Choice(Filters().for_orgs(call.admin.orgs))):
+    for alert in _told(call, stored, Selection(Filters().for_orgs(call.admin.orgs))):
         return stored[0], _flat(alert)
     raise ApiError(404, "unknown_alert", "no open incident has this id; it may have ended")

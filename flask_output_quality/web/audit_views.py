@@ -10,15 +10,15 @@ from flask import Response
 from flask_output_quality.audit.csv_export import csv_lines
 from flask_output_quality.audit.export import json_lines
 from flask_output_quality.reports.windows import between_dates
-from flask_output_quality.storage.events import export_entries
-from flask_output_quality.storage.facts import not_judged_in
+from flask_output_quality.storage.connections.watchdog import BATCH, working_for
+from flask_output_quality.storage.log.derived_columns import not_judged_in
+from flask_output_quality.storage.log.events import export_entries
 from flask_output_quality.storage.verification import verify as verify_log
-from flask_output_quality.storage.watchdog import BATCH, working_for
 
 from .auth import Access
 from .queries import ExportQuery
 from .report_views import filters_of
-from .routes import Call, Route, Routes
+from .routes import ApiRequest, Route, Routes
 from .schemas import service as schemas
 
 _MEDIA_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv"}
@@ -35,7 +35,7 @@ routes = Routes()
         access=Access.VIEWER,
     )
 )
-def export(call: Call) -> Response:
+def export(call: ApiRequest) -> Response:
     """The log in chain order, streamed."""
     query, kind = call.query, call.query["format"]
     window = None
@@ -51,7 +51,7 @@ def export(call: Call) -> Response:
 @routes.add(
     Route("/audit/verify", schemas.VERIFICATION, access=Access.GLOBAL_ADMIN, reads_whole_log=True)
 )
-def verify(call: Call) -> dict[str, Any]:
+def verify(call: ApiRequest) -> dict[str, Any]:
     """Checks the whole chain, and the rollups, settings and stored text against it."""
     return verify_log(call.runtime.database, call.runtime.keys).as_dict()
 

@@ -5,15 +5,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any
+from urllib.parse import urlsplit
 
+from flask import request
 from flask_jwt_extended.exceptions import JWTExtendedException
 from jwt import ExpiredSignatureError, PyJWTError
 
 from flask_output_quality.audit.entry import clean_name
-from flask_output_quality.integration import tokens
 from flask_output_quality.integration.runtime import Runtime
+from flask_output_quality.settings.table import Options
+from flask_output_quality.tokens import decoding
 
-from .errors import ApiError
+from .responses import ApiError
 
 Orgs = tuple[str, ...]
 
@@ -61,13 +64,13 @@ def authorise(runtime: Runtime, access: Access, log_names_an_org: Callable[[], b
     claims = _claims(runtime)
     subject = clean_name(claims.get(runtime.app.config.get("JWT_IDENTITY_CLAIM", "sub")))
     roles = _roles(claims)
-    if access is Access.ADMIN_OR_SCRAPER and tokens.SCRAPER_ROLE in roles:
+    if access is Access.ADMIN_OR_SCRAPER and decoding.SCRAPER_ROLE in roles:
         return Admin(subject, "scraper", _claimed_orgs(runtime, claims))
     if runtime.hooks.admin_loader:
         orgs = _loaded_orgs(runtime, claims)
-        is_admin = runtime.options.admin_role in roles or tokens.HOSTS_ADMIN_ROLE in roles
+        is_admin = runtime.options.admin_role in roles or decoding.HOSTS_ADMIN_ROLE in roles
         # A loader that goes by the subject or the organisation would let a scraper's token in.
-        otherwise = "scraper" if tokens.SCRAPER_ROLE in roles else "admin"
+        otherwise = "scraper" if decoding.SCRAPER_ROLE in roles else "admin"
         role = "admin" if is_admin else _lesser_role(roles) or otherwise
     else:
         orgs = _claimed_orgs(runtime, claims)
@@ -83,12 +86,12 @@ def authorise(runtime: Runtime, access: Access, log_names_an_org: Callable[[], b
 def _claims(runtime: Runtime) -> dict[str, Any]:
     claims, why = None, "send a valid admin token as `Authorization: Bearer <token>`"
     try:
-        claims = tokens.verified_claims(runtime.app)
+        claims = decoding.verified_claims(runtime.app)
     except ExpiredSignatureError:
         why = "the token has expired"
     except (JWTExtendedException, PyJWTError):
         pass
-    except tokens.NoJwtKey as error:
+    except decoding.NoJwtKey as error:
         runtime.shield.log_rarely("jwt", logging.ERROR, "Refused a request: %s", error)
     except Exception as error:  # the host's blocklist or user loader
         runtime.shield.report("checking a token", error)
@@ -103,15 +106,15 @@ def _roles(claims: dict[str, Any]) -> list[object]:
 
 
 def _lesser_role(roles: list[object]) -> str | None:
-    if tokens.REVIEWER_ROLE in roles:
+    if decoding.REVIEWER_ROLE in roles:
         return "reviewer"
-    return "viewer" if tokens.VIEWER_ROLE in roles else None
+    return "viewer" if decoding.VIEWER_ROLE in roles else None
 
 
 def _role(
     runtime: Runtime, roles: list[object], orgs: Orgs | None, log_names_an_org: Callable[[], bool]
 ) -> str:
-    options, is_hosts_admin = runtime.options, tokens.HOSTS_ADMIN_ROLE in roles
+    options, is_hosts_admin = runtime.options, decoding.HOSTS_ADMIN_ROLE in roles
     if options.admin_role in roles or (is_hosts_admin and (orgs or not log_names_an_org())):
         return "admin"
     if role := _lesser_role(roles):
@@ -130,7 +133,7 @@ def _claimed_orgs(runtime: Runtime, claims: dict[str, Any]) -> Orgs | None:
     claim = runtime.options.org_claim
     if claim not in claims:
         return None
-    if orgs := tokens.orgs_in(claims[claim]):
+    if orgs := decoding.orgs_in(claims[claim]):
         return orgs
     raise _forbidden(f"the token's {claim} claim must name organisations, or be left out")
 
@@ -142,10 +145,28 @@ def _loaded_orgs(runtime: Runtime, claims: dict[str, Any]) -> Orgs | None:
             scope = runtime.app.ensure_sync(loader)(claims)
     if scope is True:
         return None
-    if orgs := tokens.orgs_in(scope):
+    if orgs := decoding.orgs_in(scope):
         return orgs
     raise _forbidden("admin role required")
 
 
 def _forbidden(message: str) -> ApiError:
     return ApiError(403, "forbidden", message)
+
+
+def refuse_other_sites(options: Options) -> None:
+    if _is_from_another_site(options):
+        message = "this request comes from another site; OUTPUT_QUALITY_TRUSTED_ORIGINS allows one"
+        raise ApiError(403, "cross_site", message)
+
+
+def _is_from_another_site(options: Options) -> bool:
+    origin = request.headers.get("Origin")
+    trusted = map(urlsplit, filter(None, (*options.trusted_origins, options.public_url)))
+    if origin in [f"{url.scheme}://{url.netloc}".lower() for url in trusted]:
+        return False
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site not in ("same-origin", "none")
+    # Over plain HTTP, browsers send only the origin. Other clients send neither.
+    own_hosts = (request.host, request.headers.get("X-Forwarded-Host"))
+    return origin is not None and origin.partition("://")[2] not in own_hosts

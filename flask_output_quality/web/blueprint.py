@@ -1,11 +1,13 @@
 """Puts our routes on the host's app, and leaves all else about it as it was."""
 
+import re
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from flask import Blueprint, Flask, Response, request, request_started
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
+from werkzeug.routing import Rule
 
 from flask_output_quality._util.background import Lazy
 from flask_output_quality._util.shield import log
@@ -14,7 +16,6 @@ from flask_output_quality.integration.runtime import Runtime
 from . import (
     alert_views,
     audit_views,
-    cause_views,
     config_views,
     conversation_views,
     dashboard,
@@ -26,10 +27,9 @@ from . import (
     text_views,
 )
 from .auth import Access
-from .collisions import BLUEPRINT_NAME, give_way, is_ours
-from .errors import ApiError
 from .openapi import openapi_document
-from .routes import Call, Route, Routes
+from .responses import ApiError
+from .routes import ApiRequest, Route, Routes
 
 _routes = Routes()
 for _module in (
@@ -37,7 +37,6 @@ for _module in (
     alert_views,
     event_views,
     conversation_views,
-    cause_views,
     text_views,
     label_views,
     learning_views,
@@ -53,7 +52,7 @@ for _module in (
         "/quality/openapi.json", ("application/json",), access=Access.VIEWER, needs_database=False
     )
 )
-def openapi(call: Call) -> dict[str, Any]:
+def openapi(call: ApiRequest) -> dict[str, Any]:
     """This document."""
     return openapi_document(_routes.views, request.script_root + call.runtime.options.url_prefix)
 
@@ -131,3 +130,36 @@ def _refuse_wrong_method(app: Flask) -> Response | None:
             response.allow.update(refusal.valid_methods or ())
             return response
     return None
+
+
+BLUEPRINT_NAME = "output_quality"
+
+
+def is_ours(rule: Rule) -> bool:
+    return str(rule.endpoint).startswith(f"{BLUEPRINT_NAME}.")
+
+
+def _shape(rule: Rule) -> tuple[object, ...]:
+    return re.sub(r"<(?!path:)[^>]*>", "<>", rule.rule).rstrip("/"), rule.subdomain or "", rule.host
+
+
+def give_way(app: Flask) -> list[str]:
+    """Takes the colliding methods off our rules, and describes each collision."""
+    rules = list(app.url_map.iter_rules())
+    ours: dict[tuple[object, ...], list[Rule]] = {}
+    for rule in filter(is_ours, rules):
+        ours.setdefault(_shape(rule), []).append(rule)
+    collisions = {}
+    for theirs in (rule for rule in rules if not is_ours(rule)):
+        for rule in ours.get(_shape(theirs), ()):
+            methods = rule.methods or set()
+            shared = methods & (theirs.methods or methods)
+            if shared - {"OPTIONS"}:
+                methods -= shared
+                is_api = ".api_" in rule.endpoint
+                setting = "OUTPUT_QUALITY_URL_PREFIX" if is_api else "OUTPUT_QUALITY_ADMIN_PATH"
+                collisions[theirs.rule] = (
+                    f"The app's own route {theirs.rule} takes the place of ours;"
+                    f" set {setting} to move ours."
+                )
+    return list(collisions.values())

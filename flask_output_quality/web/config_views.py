@@ -9,10 +9,9 @@ from flask_output_quality.settings.live import EVERYONE, UnknownSetting, check_k
 from flask_output_quality.settings.table import TUNABLES
 
 from .auth import Access
-from .bodies import read_body
-from .errors import ApiError
 from .queries import OrgQuery, SettingBody
-from .routes import Call, Route, Routes
+from .responses import ApiError
+from .routes import ApiRequest, Route, Routes, read_body
 from .schemas import service as schemas
 
 _ONE = "/config/<key>"
@@ -30,12 +29,12 @@ def _refusing_bad_settings(code: str) -> Iterator[None]:
         raise ApiError(400, code, str(error)) from None
 
 
-def _scope(call: Call) -> str:
+def _scope(call: ApiRequest) -> str:
     orgs = call.org_ids
     return orgs[0] if orgs and len(orgs) == 1 else EVERYONE
 
 
-def target_of(call: Call) -> str:
+def target_of(call: ApiRequest) -> str:
     """A script's unset variable must not turn a change for one into a change for all."""
     if call.query.get("org_id", EVERYONE) is None:
         message = "org_id is empty: leave it out to change the setting for all organisations"
@@ -44,7 +43,7 @@ def target_of(call: Call) -> str:
 
 
 @routes.add(Route("/config", schemas.SETTINGS, OrgQuery, access=Access.VIEWER))
-def list_settings(call: Call) -> dict[str, Any]:
+def list_settings(call: ApiRequest) -> dict[str, Any]:
     """Every run-time setting, and the thresholds that organisations have of their own."""
     settings, orgs = call.runtime.settings, call.org_ids
     return {
@@ -58,14 +57,14 @@ def list_settings(call: Call) -> dict[str, Any]:
 
 
 @routes.add(Route(_ONE, schemas.SETTING, OrgQuery, access=Access.VIEWER))
-def read_setting(call: Call, key: str) -> dict[str, Any]:
+def read_setting(call: ApiRequest, key: str) -> dict[str, Any]:
     """One setting's value, and where it comes from."""
     with _refusing_bad_settings("invalid_parameter"):
         return call.runtime.settings.describe(key, _scope(call))
 
 
 @routes.add(Route(_ONE, schemas.SETTING, OrgQuery, "PUT", SettingBody, Access.GLOBAL_ADMIN))
-def store_setting(call: Call, key: str) -> dict[str, Any]:
+def store_setting(call: ApiRequest, key: str) -> dict[str, Any]:
     """Stores a value for all workers; with `org_id`, for one organisation."""
     with _refusing_bad_settings("invalid_value"):
         check_key(key)
@@ -75,7 +74,7 @@ def store_setting(call: Call, key: str) -> dict[str, Any]:
 
 
 @routes.add(Route(_ONE, schemas.SETTING, OrgQuery, "DELETE", access=Access.GLOBAL_ADMIN))
-def remove_setting(call: Call, key: str) -> dict[str, Any]:
+def remove_setting(call: ApiRequest, key: str) -> dict[str, Any]:
     """Removes the stored value, so that the configured one or the default applies again."""
     with _refusing_bad_settings("invalid_parameter"):
         call.runtime.services.settings_editor.remove(key, call.admin.subject, target_of(call))

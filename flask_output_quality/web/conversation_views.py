@@ -4,14 +4,14 @@ from dataclasses import replace
 from typing import Any
 
 from flask_output_quality.audit.entry import CALLS, clean_name
-from flask_output_quality.storage import conversations as stored
+from flask_output_quality.storage.log import conversations as stored
 
 from . import queries
 from .auth import Access
-from .errors import ApiError
 from .event_views import CURSORS, cursor_parts, event_query, listed, readable_texts
 from .report_views import reports_of
-from .routes import Call, Route, Routes
+from .responses import ApiError
+from .routes import ApiRequest, Route, Routes
 from .schemas import events as schemas
 
 _PATH = "/quality/conversations"
@@ -20,7 +20,7 @@ routes = Routes()
 
 
 @routes.add(Route(_PATH, schemas.CONVERSATIONS, queries.ConversationsQuery, access=Access.VIEWER))
-def conversations(call: Call) -> dict[str, Any]:
+def conversations(call: ApiRequest) -> dict[str, Any]:
     """The conversations of the latest or the worst calls, each with its totals."""
     reports, echo = reports_of(call)
     asked = replace(event_query(call, reports), event_types=CALLS)
@@ -45,7 +45,7 @@ def conversations(call: Call) -> dict[str, Any]:
         access=Access.VIEWER,
     )
 )
-def conversation(call: Call, conversation_id: str) -> dict[str, Any]:
+def conversation(call: ApiRequest, conversation_id: str) -> dict[str, Any]:
     """Its calls, in order. Of organisations that use the same id, the latest to do so."""
     database, cursor, limit = call.runtime.database, call.query.get("cursor"), call.query["limit"]
     found = stored.totals_of(database, [clean_name(conversation_id)], call.org_ids)

@@ -1,8 +1,9 @@
-"""The routes that show single replies."""
+"""The routes that show single replies, and what the flagged ones share."""
 
 import re
 from dataclasses import replace
 from typing import Any
+from urllib.parse import urlencode
 
 from flask import request
 
@@ -10,21 +11,22 @@ from flask_output_quality.audit.entry import CALLS, FAILED, RESPONSE, Entry, cle
 from flask_output_quality.audit.export import as_dict
 from flask_output_quality.pipeline.kept_text import excerpt_of, read_kept_text, why_no_text
 from flask_output_quality.reports.aggregates import Reports
+from flask_output_quality.reports.causes import rank_causes
 from flask_output_quality.reports.listing import size_of_list
 from flask_output_quality.reports.search import MOST_COUNTED, Search
-from flask_output_quality.storage import events as stored_events
-from flask_output_quality.storage import label_store
-from flask_output_quality.storage.events import EventQuery
-from flask_output_quality.storage.facts import not_judged_in
-from flask_output_quality.storage.notes import notes_on
-from flask_output_quality.storage.selection import Filters
-from flask_output_quality.storage.texts import texts_of
+from flask_output_quality.storage.log import events as stored_events
+from flask_output_quality.storage.log.derived_columns import not_judged_in
+from flask_output_quality.storage.log.events import EventQuery
+from flask_output_quality.storage.log.filters import Filters
+from flask_output_quality.storage.log.sampling import sample_both
+from flask_output_quality.storage.log.texts import notes_on, texts_of
+from flask_output_quality.storage.stores import label_store
 
 from . import queries
 from .auth import Access
-from .errors import ApiError
 from .report_views import reports_of
-from .routes import Call, Route, Routes
+from .responses import ApiError
+from .routes import ApiRequest, Route, Routes
 from .schemas import events as schemas
 
 _LATEST_CURSOR = r"(\d{4}-\d\d-\d\dT[\d:.]{15}Z)_(\d{1,18})"
@@ -42,7 +44,7 @@ def cursor_parts(cursor: str, pattern: str) -> list[Any]:
 
 
 @routes.add(Route("/quality/events", schemas.EVENTS, queries.EventsQuery, access=Access.VIEWER))
-def events(call: Call) -> dict[str, Any]:
+def events(call: ApiRequest) -> dict[str, Any]:
     """The latest or the worst calls, in pages."""
     reports, echo = reports_of(call)
     database, asked = reports.database, event_query(call, reports)
@@ -71,12 +73,12 @@ def events(call: Call) -> dict[str, Any]:
 
 
 @routes.add(Route("/quality/events/<event_id>", schemas.EVENT, access=Access.VIEWER))
-def event(call: Call, event_id: str) -> dict[str, Any]:
+def event(call: ApiRequest, event_id: str) -> dict[str, Any]:
     """One entry with its evidence, and its text where that is stored."""
     return in_full(call, *found_event(call, event_id))
 
 
-def found_event(call: Call, event_id: str) -> tuple[Entry, str | None]:
+def found_event(call: ApiRequest, event_id: str) -> tuple[Entry, str | None]:
     database = call.runtime.database
     found = stored_events.find_event(
         database, clean_name(event_id), Filters().for_orgs(call.org_ids)
@@ -86,7 +88,7 @@ def found_event(call: Call, event_id: str) -> tuple[Entry, str | None]:
     return found
 
 
-def in_full(call: Call, entry: Entry, kept: str | None) -> dict[str, Any]:
+def in_full(call: ApiRequest, entry: Entry, kept: str | None) -> dict[str, Any]:
     shown = listed(entry)
     metadata = shown["extra_metadata"]
     status = "kept" if kept else why_no_text(metadata)
@@ -106,7 +108,7 @@ def listed(entry: Entry) -> dict[str, Any]:
     return shown | {"not_judged": not_judged_in(shown["extra_metadata"])}
 
 
-def readable_texts(call: Call, entries: list[Entry]) -> dict[int, dict[str, Any]]:
+def readable_texts(call: ApiRequest, entries: list[Entry]) -> dict[int, dict[str, Any]]:
     """By sequence: what is kept of them, if the caller may read it."""
     with_text = [entry.sequence for entry in entries if '"content_digest"' in entry.extra_metadata]
     if not (with_text and call.admin.may(Access.REVIEWER)):
@@ -115,14 +117,14 @@ def readable_texts(call: Call, entries: list[Entry]) -> dict[int, dict[str, Any]
     return {sequence: read_kept_text(body) for sequence, body in bodies.items()}
 
 
-def search_of(call: Call) -> Search | None:
+def search_of(call: ApiRequest) -> Search | None:
     search = Search.of(call.query.get("q", ""), call.query.get("subject", ""))
     if search and not call.admin.may(Access.REVIEWER):
         raise ApiError(403, "forbidden", "a search reads kept text, which this token may not")
     return search
 
 
-def event_query(call: Call, reports: Reports) -> EventQuery:
+def event_query(call: ApiRequest, reports: Reports) -> EventQuery:
     query = call.query
     cursor, metric, user_id = query.get("cursor"), query.get("metric"), query.get("user_id")
     is_look_up = query.get("request_id") or query.get("id")
@@ -152,3 +154,36 @@ def event_query(call: Call, reports: Reports) -> EventQuery:
         flagged_by=reports.own_thresholds(metric) if query.get("flagged") else None,
         position=cursor_parts(cursor, CURSORS[query["order"]]) if cursor else None,
     )
+
+
+_PARAMETERS = {"model": "model_id", "org": "org_id", "tool": "last_tool"}
+
+
+@routes.add(Route("/quality/causes", schemas.CAUSES, queries.FaultsQuery, access=Access.VIEWER))
+def causes(call: ApiRequest) -> dict[str, Any]:
+    """What sets the flagged replies apart, or those with an outcome or a failed check."""
+    reports, echo = reports_of(call)
+    asked, metric = event_query(call, reports), call.query.get("metric")
+    if metric or not asked.faults():
+        asked = replace(asked, flagged_by=reports.own_thresholds(metric))
+    summary = reports.summarise()
+    size = summary.judged(metric).scored if metric else summary.calls
+    sides = sample_both(reports.database, asked, metric, size)
+    options = call.runtime.options
+    text_share = {"all": 1, "flagged": options.store_sample}.get(options.store_content, 0)
+    may_read = call.admin.may(Access.REVIEWER)
+    report = rank_causes(reports.database, *sides, text_share if may_read else 0)
+    for cause in report["causes"]:
+        cause["link"] = _link(cause["kind"], cause["value"], is_flagged=bool(asked.flagged_by))
+    return report | echo
+
+
+def _link(kind: str, value: str, is_flagged: bool) -> str:
+    """To `events`, for the same window and filters."""
+    query = request.args.to_dict(flat=False) | ({"flagged": ["true"]} if is_flagged else {})
+    if kind.startswith("tag:"):
+        query.setdefault("tag", []).append(f"{kind.removeprefix('tag:')}:{value}")
+    else:
+        query[_PARAMETERS.get(kind, kind)] = [value]
+    root = request.script_root + request.path.rstrip("/").removesuffix("causes")
+    return f"{root}events?{urlencode(query, doseq=True)}"

@@ -7,15 +7,14 @@ from flask import Response, request
 
 from flask_output_quality.labels.review import Review
 from flask_output_quality.pipeline.kept_text import read_kept_text
-from flask_output_quality.storage import label_store
+from flask_output_quality.storage.stores import label_store
 
 from . import queries
 from .auth import Access
-from .bodies import read_body
-from .errors import ApiError
 from .event_views import found_event, in_full
 from .report_views import filters_of, reports_of
-from .routes import Call, Route, Routes
+from .responses import ApiError
+from .routes import ApiRequest, Route, Routes, read_body
 from .schemas import events as schemas
 
 _LABEL = "/quality/events/<event_id>/label"
@@ -28,7 +27,7 @@ routes = Routes()
 @routes.add(
     Route(_LABEL, schemas.VERDICTS, method="PUT", body=queries.LabelBody, access=Access.REVIEWER)
 )
-def put_label(call: Call, event_id: str) -> dict[str, Any]:
+def put_label(call: ApiRequest, event_id: str) -> dict[str, Any]:
     """A reviewer's verdict on one score of a reply. Each reviewer's latest is kept."""
     body = read_body(queries.LabelBody, '{"metric": "hallucination", "good": false}')
     return _set_label(call, event_id, body["metric"], body["good"])
@@ -37,7 +36,7 @@ def put_label(call: Call, event_id: str) -> dict[str, Any]:
 @routes.add(
     Route(_LABEL, schemas.VERDICTS, queries.AnyMetricQuery, "DELETE", access=Access.REVIEWER)
 )
-def remove_label(call: Call, event_id: str) -> dict[str, Any]:
+def remove_label(call: ApiRequest, event_id: str) -> dict[str, Any]:
     """Takes back the reviewer's own label of the metric that the query or the body names."""
     metric = call.query.get("metric")
     if metric is None and not request.content_length:
@@ -47,19 +46,19 @@ def remove_label(call: Call, event_id: str) -> dict[str, Any]:
 
 
 @routes.add(Route(_SKIP, schemas.SKIP, queries.OneMetricQuery, "PUT", access=Access.REVIEWER))
-def skip_reply(call: Call, event_id: str) -> dict[str, Any]:
+def skip_reply(call: ApiRequest, event_id: str) -> dict[str, Any]:
     """Takes a reply out of the review queue of one score."""
     return _set_skipped(call, event_id, True)
 
 
 @routes.add(Route(_SKIP, schemas.SKIP, queries.OneMetricQuery, "DELETE", access=Access.REVIEWER))
-def unskip_reply(call: Call, event_id: str) -> dict[str, Any]:
+def unskip_reply(call: ApiRequest, event_id: str) -> dict[str, Any]:
     """Puts a reply that this reviewer skipped back into the queue."""
     return _set_skipped(call, event_id, False)
 
 
 @routes.add(Route("/quality/review", schemas.REVIEW, queries.ReviewQuery, access=Access.REVIEWER))
-def review(call: Call) -> dict[str, Any]:
+def review(call: ApiRequest) -> dict[str, Any]:
     """This reviewer's next replies, drawn at random with known chances."""
     reports, echo = reports_of(call)
     queue = Review(reports, call.query["metric"], call.runtime.options)
@@ -76,14 +75,14 @@ def review(call: Call) -> dict[str, Any]:
 @routes.add(
     Route("/quality/agreement", schemas.AGREEMENT, queries.AgreementQuery, access=Access.VIEWER)
 )
-def agreement(call: Call) -> dict[str, Any]:
+def agreement(call: ApiRequest) -> dict[str, Any]:
     """From the queue's labels: the true bad share, and the scorer's precision and recall."""
     reports, echo = reports_of(call)
     return Review(reports, call.query["metric"], call.runtime.options).agreement() | echo
 
 
 @routes.add(Route("/quality/labels", (_JSON_LINES,), queries.LabelsQuery, access=Access.REVIEWER))
-def labels(call: Call) -> Response:
+def labels(call: ApiRequest) -> Response:
     """The labelled replies whose text is kept, as a file for `output-quality evaluate`."""
     has_window = call.query.keys() & {"period", "start"} or call.query.keys() >= {
         "date_from",
@@ -98,7 +97,7 @@ def labels(call: Call) -> Response:
     return response
 
 
-def _set_label(call: Call, event_id: str, metric: str, good: bool | None) -> dict[str, Any]:
+def _set_label(call: ApiRequest, event_id: str, metric: str, good: bool | None) -> dict[str, Any]:
     database = call.runtime.database
     entry, _ = found_event(call, event_id)
     if not json.loads(entry.extra_metadata).get("output_scores"):
@@ -113,7 +112,7 @@ def _set_label(call: Call, event_id: str, metric: str, good: bool | None) -> dic
     return {"event_id": entry.event_id, "metric": metric, "good": good, **verdicts}
 
 
-def _set_skipped(call: Call, event_id: str, is_skipped: bool) -> dict[str, Any]:
+def _set_skipped(call: ApiRequest, event_id: str, is_skipped: bool) -> dict[str, Any]:
     event_id, metric = found_event(call, event_id)[0].event_id, call.query["metric"]
     label_store.skip(call.runtime.database, event_id, metric, call.admin.subject, is_skipped)
     return {"event_id": event_id, "metric": metric, "skipped": is_skipped}

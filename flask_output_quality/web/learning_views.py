@@ -7,9 +7,9 @@ from flask_output_quality.integration import learning
 
 from .auth import Access
 from .config_views import target_of
-from .errors import ApiError
 from .queries import OrgQuery
-from .routes import Call, Route, Routes
+from .responses import ApiError
+from .routes import ApiRequest, Route, Routes
 from .schemas.fields import count, flag, map_of, schema, text
 
 _LEARN = "/quality/learn"
@@ -28,7 +28,7 @@ routes = Routes()
 
 
 @routes.add(Route(_LEARN, _STATE, OrgQuery, access=Access.GLOBAL_ADMIN))
-def correction(call: Call) -> dict[str, Any]:
+def correction(call: ApiRequest) -> dict[str, Any]:
     """The correction of one organisation, or the one for all."""
     settings = call.runtime.settings
     found = settings.corrections.get(target_of(call))
@@ -42,7 +42,7 @@ def correction(call: Call) -> dict[str, Any]:
 @routes.add(
     Route(_LEARN, _TRIAL, OrgQuery, "POST", access=Access.GLOBAL_ADMIN, reads_whole_log=True)
 )
-def learn(call: Call) -> dict[str, Any]:
+def learn(call: ApiRequest) -> dict[str, Any]:
     """Fits a correction, and applies it if it wins on labels that it did not see."""
     try:
         return learning.learn(call.runtime, target_of(call), call.admin.subject)
@@ -53,7 +53,7 @@ def learn(call: Call) -> dict[str, Any]:
 
 
 @routes.add(Route(_LEARN, _STATE, OrgQuery, "DELETE", access=Access.GLOBAL_ADMIN))
-def undo_learning(call: Call) -> dict[str, Any]:
+def undo_learning(call: ApiRequest) -> dict[str, Any]:
     """Removes the correction."""
     learning.undo(call.runtime, target_of(call), call.admin.subject)
     return {"correction": None, "is_outdated": False}

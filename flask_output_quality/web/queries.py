@@ -16,7 +16,7 @@ from flask_output_quality.scoring.dimensions import DIMENSIONS
 from flask_output_quality.scoring.result import PROFILES
 from flask_output_quality.settings.kinds import TAG_KEY
 
-from .errors import ApiError, refuse_unknown
+from .responses import ApiError, refuse_unknown
 
 MAX_PAGE_SIZE = 200
 _ERROR_CODES = {

@@ -12,13 +12,13 @@ from flask_output_quality.reports.aggregates import Groups, Reports
 from flask_output_quality.reports.comparison import compare
 from flask_output_quality.reports.sides import Side
 from flask_output_quality.reports.summary import GROUP_COLUMNS, TAG_PREFIX
-from flask_output_quality.storage.selection import Filters, Window
-from flask_output_quality.storage.tallies import widen_over_pruned_day
+from flask_output_quality.storage.log.filters import Filters, Window
+from flask_output_quality.storage.rollups.tallies import widen_over_pruned_day
 
 from . import queries
 from .auth import Access
-from .errors import ApiError
-from .routes import Call, Route, Routes
+from .responses import ApiError
+from .routes import ApiRequest, Route, Routes
 from .schemas import reports as schemas
 
 MAX_POINTS = 1500
@@ -26,14 +26,14 @@ MAX_POINTS = 1500
 routes = Routes()
 
 
-def filters_of(call: Call) -> Filters:
+def filters_of(call: ApiRequest) -> Filters:
     names = ("model_id", "provider", "profile", "has_context", "deberta_used")
     tags = tuple(_tag(call, "tag", given) for given in call.query.get("tag", ()))
     filters = Filters(None, *map(call.query.get, names)).for_orgs(call.org_ids)
     return replace(filters, tags=tags or None)
 
 
-def reports_of(call: Call) -> tuple[Reports, dict[str, Any]]:
+def reports_of(call: ApiRequest) -> tuple[Reports, dict[str, Any]]:
     """The reports that the query asks about, and the echo of how it was read."""
     query, database = call.query, call.runtime.database
     if (group_by := query.get("group_by", "")).startswith(TAG_PREFIX):
@@ -52,7 +52,7 @@ def reports_of(call: Call) -> tuple[Reports, dict[str, Any]]:
 
 
 @routes.add(Route("/quality/metrics", schemas.METRICS, queries.MetricsQuery, access=Access.VIEWER))
-def metrics(call: Call) -> dict[str, Any]:
+def metrics(call: ApiRequest) -> dict[str, Any]:
     """Average scores by organisation, model, provider or tag."""
     reports, echo = reports_of(call)
     return reports.metrics(call.query["group_by"]) | echo
@@ -66,7 +66,7 @@ def metrics(call: Call) -> dict[str, Any]:
         access=Access.VIEWER,
     )
 )
-def model_comparison(call: Call) -> dict[str, Any]:
+def model_comparison(call: ApiRequest) -> dict[str, Any]:
     """Models with at least ten scored replies, ranked by composite score or by good share."""
     query, today = call.query, utc_now().date()
     if "period" not in query or query.keys() & {"date_from", "date_to"}:
@@ -82,7 +82,7 @@ def model_comparison(call: Call) -> dict[str, Any]:
 @routes.add(
     Route("/quality/timeseries", schemas.TIMESERIES, queries.TimeseriesQuery, access=Access.VIEWER)
 )
-def timeseries(call: Call) -> dict[str, Any]:
+def timeseries(call: ApiRequest) -> dict[str, Any]:
     """Averages and the share of replies under the threshold, by hour or day."""
     reports, echo = reports_of(call)
     interval = _interval(reports.window, call.query.get("interval"))
@@ -99,21 +99,21 @@ def timeseries(call: Call) -> dict[str, Any]:
         access=Access.VIEWER,
     )
 )
-def distribution(call: Call) -> dict[str, Any]:
+def distribution(call: ApiRequest) -> dict[str, Any]:
     """Histograms of the scores, and the share of replies under the threshold."""
     reports, echo = reports_of(call)
     return reports.distribution(_groups(call)) | echo
 
 
 @routes.add(Route("/quality/compare", schemas.CHANGE, queries.ChangeQuery, access=Access.VIEWER))
-def compare_two(call: Call) -> dict[str, Any]:
+def compare_two(call: ApiRequest) -> dict[str, Any]:
     """Two models, tag values or date ranges: each difference with its interval, and a verdict."""
     reports, echo = reports_of(call)
     a, b = (Side(call.query[name], _selected(call, reports, name)) for name in ("a", "b"))
     return compare(a, b, call.runtime.options.tags) | echo
 
 
-def _selected(call: Call, reports: Reports, parameter: str) -> Reports:
+def _selected(call: ApiRequest, reports: Reports, parameter: str) -> Reports:
     kind, _, value = call.query[parameter].partition(":")
     filters = reports.filters
     if kind == "dates":
@@ -137,19 +137,19 @@ def _dates(parameter: str, value: str) -> Window:
     raise ApiError(400, "invalid_date_range", message)
 
 
-def _tag(call: Call, parameter: str, given: str) -> tuple[str, str]:
+def _tag(call: ApiRequest, parameter: str, given: str) -> tuple[str, str]:
     key, _, value = given.partition(":")
     _check_tag_key(call, key, parameter, "invalid_parameter")
     return key, clean_name(value)
 
 
-def _check_tag_key(call: Call, key: str, parameter: str, code: str) -> None:
+def _check_tag_key(call: ApiRequest, key: str, parameter: str, code: str) -> None:
     if key not in call.runtime.options.tags:
         message = f"{parameter} names the tag {key!r}, which is not in OUTPUT_QUALITY_TAGS"
         raise ApiError(400, code, message)
 
 
-def _groups(call: Call) -> Groups:
+def _groups(call: ApiRequest) -> Groups:
     return Groups(call.query.get("group_by"), call.query["limit"], call.query.get("group", ()))
 
 

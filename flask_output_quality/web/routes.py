@@ -1,5 +1,6 @@
 """One description of each route, from which it is served, guarded and documented."""
 
+import json
 import weakref
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -8,27 +9,26 @@ from functools import cache, partial
 from typing import Any
 
 from flask import Response, request
-from marshmallow import Schema
-from werkzeug.exceptions import HTTPException
+from marshmallow import Schema, ValidationError
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from flask_output_quality.errors import DatabaseUnavailable
 from flask_output_quality.integration.admission import Threads
 from flask_output_quality.integration.runtime import Runtime
-from flask_output_quality.storage.database import Database
-from flask_output_quality.storage.rollups import names_an_organisation
-from flask_output_quality.storage.watchdog import ADMIN, DatabaseBusy, working_for
+from flask_output_quality.storage.connections.database import Database
+from flask_output_quality.storage.connections.watchdog import ADMIN, DatabaseBusy, working_for
+from flask_output_quality.storage.rollups.aggregation import names_an_organisation
 
-from .auth import Access, Admin, Orgs, authorise
-from .cross_site import refuse_other_sites
-from .errors import ApiError, json_response
+from .auth import Access, Admin, Orgs, authorise, refuse_other_sites
 from .queries import NoQuery
+from .responses import ApiError, json_response, refuse_unknown
 
 #: Whether each log named an organisation, when it was last asked.
 _names_an_org = weakref.WeakKeyDictionary[Database, bool]()
 
 
 @dataclass(frozen=True)
-class Call:
+class ApiRequest:
     runtime: Runtime
     admin: Admin
     query: dict[str, Any]
@@ -75,7 +75,7 @@ class Route:
             if threads is not Threads.NO_SERVER:
                 held.enter_context(working_for(ADMIN))
             admin = authorise(runtime, self.access, lambda: self._names_an_org(runtime, catch_up))
-            call = Call(runtime, admin, self.query().parse(request.args))
+            call = ApiRequest(runtime, admin, self.query().parse(request.args))
             if self.needs_database:
                 catch_up()
             turn = held.enter_context(ExitStack())
@@ -124,3 +124,33 @@ def _as_api_error(error: Exception, runtime: Runtime) -> ApiError:
         return ApiError(error.code, error.name.lower().replace(" ", "_"), error.description or "")
     runtime.shield.report("the admin API", error)
     return ApiError(500, "internal_error", "something went wrong; the app's log has the cause")
+
+
+MAX_BODY_BYTES = 16 * 1024
+
+
+def read_body(schema: type[Schema], example: str, query: type[Schema] = Schema) -> dict[str, Any]:
+    try:
+        body = json.loads(_body())
+        if isinstance(body, dict):
+            for name in body.keys() & query().fields:
+                raise ApiError(400, "invalid_body", f"{name} belongs in the query string")
+            refuse_unknown(body, schema().fields, "invalid_body", "body key")
+        return dict(schema().load(body))
+    except ValidationError as error:
+        name, problems = next(iter(error.messages_dict.items()))
+        cause = f"{name} {problems[0]}; " if name in schema().fields else ""
+    except (ValueError, RecursionError):
+        cause = ""
+    raise ApiError(400, "invalid_body", f"{cause}the body must be JSON such as {example}")
+
+
+def _body() -> bytes:
+    """Refuses a long body without reading it all, also where no length is announced."""
+    length = request.content_length
+    if (length or 0) <= MAX_BODY_BYTES:
+        unannounced = request.stream.read(MAX_BODY_BYTES + 1) if length is None else b""
+        body = unannounced or request.get_data()  # a hook of the host's may have read it already
+        if len(body) <= MAX_BODY_BYTES:
+            return body
+    raise RequestEntityTooLarge(f"the body is over {MAX_BODY_BYTES // 1024} KiB")

@@ -5,14 +5,14 @@ from typing import Any
 from flask import Response, request
 
 from flask_output_quality.errors import DatabaseUnavailable
+from flask_output_quality.health import health_report
 from flask_output_quality.integration.admission import Threads
-from flask_output_quality.integration.health import health_report
-from flask_output_quality.storage.selection import Filters
-from flask_output_quality.storage.watchdog import failing_with
+from flask_output_quality.storage.connections.watchdog import failing_with
+from flask_output_quality.storage.log.filters import Filters
 
 from .auth import Access
-from .errors import ApiError
-from .routes import Call, Route, Routes
+from .responses import ApiError
+from .routes import ApiRequest, Route, Routes
 from .schemas import service as schemas
 from .vocabulary import vocabulary
 
@@ -20,7 +20,7 @@ routes = Routes()
 
 
 @routes.add(Route("/quality/session", schemas.SESSION, needs_database=False, access=Access.VIEWER))
-def session(call: Call) -> dict[str, Any]:
+def session(call: ApiRequest) -> dict[str, Any]:
     """What the token may see, and what the dashboard needs to know of the set-up."""
     runtime, orgs = call.runtime, call.admin.orgs
     return {
@@ -42,7 +42,7 @@ def session(call: Call) -> dict[str, Any]:
 @routes.add(
     Route("/quality/health", schemas.HEALTH, access=Access.GLOBAL_ADMIN, needs_database=False)
 )
-def health(call: Call) -> dict[str, Any]:
+def health(call: ApiRequest) -> dict[str, Any]:
     """Each part's state, with a remedy for each fault."""
     return health_report(call.runtime, Threads.of(request.environ))
 
@@ -55,7 +55,7 @@ def health(call: Call) -> dict[str, Any]:
         needs_database=False,
     )
 )
-def prometheus(call: Call) -> Response:
+def prometheus(call: ApiRequest) -> Response:
     """Metrics in Prometheus's text format. A scraper's token opens this route alone."""
     try:
         from flask_output_quality.telemetry.prometheus import CONTENT_TYPE, Scrape

@@ -6,24 +6,22 @@ from typing import Any
 
 from flask import Response
 
-from flask_output_quality.integration.erasing import erase
-from flask_output_quality.pipeline.cases import case_of
-from flask_output_quality.pipeline.kept_text import read_kept_text
+from flask_output_quality.pipeline.kept_text import case_of, read_kept_text
 from flask_output_quality.pipeline.redaction import Redacted
 from flask_output_quality.reports.search import Search
-from flask_output_quality.storage import label_store, notes
-from flask_output_quality.storage.database import Database
-from flask_output_quality.storage.erasure import Erasure
-from flask_output_quality.storage.facts import scores_in
-from flask_output_quality.storage.texts import WithText
+from flask_output_quality.storage.connections.database import Database
+from flask_output_quality.storage.log import texts
+from flask_output_quality.storage.log.derived_columns import scores_in
+from flask_output_quality.storage.log.erasure import Erasure
+from flask_output_quality.storage.log.texts import WithText
+from flask_output_quality.storage.stores import label_store
 
 from . import queries
 from .auth import Access
-from .bodies import read_body
-from .errors import ApiError
 from .event_views import event_query, found_event, listed, search_of
 from .report_views import reports_of
-from .routes import Call, Route, Routes
+from .responses import ApiError
+from .routes import ApiRequest, Route, Routes, read_body
 from .schemas import events as schemas
 
 _JSON_LINES = "application/x-ndjson"
@@ -33,7 +31,7 @@ routes = Routes()
 
 
 @routes.add(Route("/quality/cases", (_JSON_LINES,), queries.CasesQuery, access=Access.REVIEWER))
-def cases(call: Call) -> Response:
+def cases(call: ApiRequest) -> Response:
     """The chosen replies whose text is kept, as a file for `output-quality replay`."""
     database, asked = call.runtime.database, event_query(call, reports_of(call)[0])
     found = islice((search_of(call) or Search()).matches(database, asked), asked.limit)
@@ -47,7 +45,7 @@ def cases(call: Call) -> Response:
 @routes.add(
     Route(_NOTE, schemas.NOTES, method="PUT", body=queries.NoteBody, access=Access.REVIEWER)
 )
-def put_note(call: Call, event_id: str) -> dict[str, Any]:
+def put_note(call: ApiRequest, event_id: str) -> dict[str, Any]:
     """The reviewer's note on a reply whose text is kept. An empty one takes it back."""
     text = read_body(queries.NoteBody, '{"text": "It should say 5 days."}')["text"]
     database, (entry, kept) = call.runtime.database, found_event(call, event_id)
@@ -55,15 +53,15 @@ def put_note(call: Call, event_id: str) -> dict[str, Any]:
         message = "a note is kept with the reply's text, and this reply has none"
         raise ApiError(400, "no_text", message)
     redacted = Redacted(text.strip(), call.runtime.hooks.redactor).text
-    notes.set_note(database, entry.sequence, call.admin.subject, redacted)
-    its_notes = notes.notes_on(database, [entry.sequence])[entry.sequence]
+    texts.set_note(database, entry.sequence, call.admin.subject, redacted)
+    its_notes = texts.notes_on(database, [entry.sequence])[entry.sequence]
     return {"event_id": entry.event_id, "notes": its_notes}
 
 
 @routes.add(
     Route("/quality/erasures", schemas.ERASURE, queries.OrgQuery, "POST", queries.ErasureBody)
 )
-def erase_text(call: Call) -> dict[str, Any]:
+def erase_text(call: ApiRequest) -> dict[str, Any]:
     """Erases the kept text of one call, or of one user of an organisation. The entries stay."""
     body = read_body(queries.ErasureBody, '{"user_id": "ada"}', queries.OrgQuery)
     if len(body) != 1 or not all(body.values()):
@@ -75,7 +73,7 @@ def erase_text(call: Call) -> dict[str, Any]:
         erasure = Erasure(call.org_ids[0], call.runtime.keys.user_digests(body["user_id"]))
     else:
         raise ApiError(400, "invalid_parameter", "org_id must name the user's organisation")
-    return {"org_id": erasure.org_id, "erased": erase(call.runtime, erasure, call.admin.subject)}
+    return {"org_id": erasure.org_id, "erased": call.runtime.erase(erasure, call.admin.subject)}
 
 
 def _case(database: Database, found: WithText) -> str:
@@ -90,6 +88,6 @@ def _case(database: Database, found: WithText) -> str:
         "scores": {name: None if name in shown["not_judged"] else s for name, s in scores.items()},
         "checks": quality.get("checks", {}),
         "labels": {metric: label["good"] for metric, label in labels.items()},
-        "notes": notes.notes_on(database, [entry.sequence])[entry.sequence],
+        "notes": texts.notes_on(database, [entry.sequence])[entry.sequence],
     }
     return json.dumps(case) + "\n"

@@ -7,15 +7,15 @@ from collections import Counter, deque
 from collections.abc import Callable
 from contextlib import suppress
 
-# What waits in the two side lanes holds no text, only a finished entry.
+# What waits in the two side executors holds no text, only a finished entry.
 _MOST_WAITING_ENTRIES = 10_000
 _CLOSE_TIMEOUT = 5.0
 # Where some organisations have used up a limit, the others may take the whole to this multiple.
 _SPARE_THREADS, _SPARE_ROOM = 4, 2
 
 
-class LaneJob:
-    """Work that a lane has taken. A reply waits on one, and a `Future` would cost it 0.1 ms."""
+class Task:
+    """Work that an executor took. A reply waits on one, and a `Future` would cost it 0.1 ms."""
 
     __slots__ = ("_unfinished", "org_id", "since", "size", "work")
 
@@ -39,7 +39,7 @@ class LaneJob:
         return True
 
 
-class Lane:
+class BoundedExecutor:
     """Threads that refuse work once they have too much. Each starts when it is first needed.
 
     One organisation may use all the threads and all the room, but another is then still let in.
@@ -53,25 +53,23 @@ class Lane:
         self._threads = 0
         self._is_closed = False
         # Oldest first.
-        self._pending: dict[LaneJob, None] = {}
+        self._pending: dict[Task, None] = {}
         # By organisation.
-        self._queued: dict[object, deque[LaneJob]] = {}
+        self._queued: dict[object, deque[Task]] = {}
         self._running: Counter[object] = Counter()
         self._jobs: Counter[object] = Counter()
         self._bytes: Counter[object] = Counter()
-        self._ready: queue.SimpleQueue[LaneJob | None] = queue.SimpleQueue()
+        self._ready: queue.SimpleQueue[Task | None] = queue.SimpleQueue()
         self._lock = threading.Lock()
 
-    def submit(
-        self, work: Callable[[], None], size: int = 0, org_id: object = None
-    ) -> LaneJob | None:
+    def submit(self, work: Callable[[], None], size: int = 0, org_id: object = None) -> Task | None:
         """None when there is no room. `size` is the bytes that the work keeps alive."""
         with self._lock:
             if self._is_closed or not self._has_room(size, org_id):
                 return None
             if not self._threads and not self._add_thread():
                 return None
-            job = LaneJob(work, size, org_id)
+            job = Task(work, size, org_id)
             self._pending[job] = None
             self._jobs[org_id] += 1
             self._bytes[org_id] += size
@@ -146,7 +144,7 @@ class Lane:
                 self._stop_if_done()
             job.finish()
 
-    def _forget(self, job: LaneJob) -> None:
+    def _forget(self, job: Task) -> None:
         org_id = job.org_id
         del self._pending[job]
         self._running[org_id] -= 1
@@ -158,20 +156,20 @@ class Lane:
 
 class ScoringPool:
     """A call that is skipped when scoring is backed up must not queue behind that scoring, and
-    its entry must not queue behind a slow signal receiver: hence three lanes."""
+    its entry must not queue behind a slow signal receiver: hence three executors."""
 
     def __init__(self, threads: int, max_jobs: int, max_bytes: int) -> None:
-        self.scoring = Lane("scoring", threads, max_jobs, max_bytes)
-        self.logging = Lane("logging", 1, _MOST_WAITING_ENTRIES)
-        self.announcing = Lane("announcing", 1, _MOST_WAITING_ENTRIES)
-        self._lanes = (self.scoring, self.logging, self.announcing)
+        self.scoring = BoundedExecutor("scoring", threads, max_jobs, max_bytes)
+        self.logging = BoundedExecutor("logging", 1, _MOST_WAITING_ENTRIES)
+        self.announcing = BoundedExecutor("announcing", 1, _MOST_WAITING_ENTRIES)
+        self._executors = (self.scoring, self.logging, self.announcing)
 
     def wait(self, timeout: float) -> bool:
         """Whether all that was pending has finished in time."""
         give_up = time.monotonic() + timeout
-        return all(lane.wait(give_up - time.monotonic()) for lane in self._lanes)
+        return all(executor.wait(give_up - time.monotonic()) for executor in self._executors)
 
     def close(self) -> None:
         self.wait(_CLOSE_TIMEOUT)
-        for lane in self._lanes:
-            lane.close()
+        for executor in self._executors:
+            executor.close()

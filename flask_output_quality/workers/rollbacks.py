@@ -23,12 +23,13 @@ from flask_output_quality.audit.entry import (
     note_of_loss,
 )
 from flask_output_quality.audit.keys import KeyRing
-from flask_output_quality.storage.database import DATABASE_FAILURES, Database
-from flask_output_quality.storage.log import Pending, append_note, lock_head
-from flask_output_quality.storage.receipts import Receipt, Receipts, missing
-from flask_output_quality.storage.spool import Spool
-from flask_output_quality.storage.spool_keeper import SPOOL_FAILURES
-from flask_output_quality.storage.watchdog import BATCH, working_for
+from flask_output_quality.storage.append import append_note
+from flask_output_quality.storage.connections.database import DATABASE_FAILURES, Database
+from flask_output_quality.storage.connections.watchdog import BATCH, working_for
+from flask_output_quality.storage.log.log_store import Pending, lock_head
+from flask_output_quality.storage.spool.queue import Spool
+from flask_output_quality.storage.spool.receipts import Receipt, Receipts, missing
+from flask_output_quality.storage.spool.recovery import SPOOL_FAILURES
 
 LOOK_INTERVAL = 1.0
 #: For health: how many entries were written again, and how many could not be.
@@ -36,7 +37,7 @@ WRITTEN_AGAIN, NOT_WRITTEN_AGAIN = "written_again", "not_written_again"
 # Any other entry records a change to another table, which has been undone with it.
 _STAND_ALONE = (*CALLS, FEEDBACK, LABELLED, SECOND_OPINION, ENTRIES_LOST)
 _QUICK_LOOK = 0.3
-_RESTORING_PATIENCE = 60.0
+_RESTORING_TIMEOUT = 60.0
 
 
 class RollbackWatch:
@@ -63,13 +64,13 @@ class RollbackWatch:
         if thread := self._thread.take():
             thread.stop()
 
-    def look_now(self, patience: float) -> None:
+    def look_now(self, timeout: float) -> None:
         """Waits for a look that begins after this call, unless an earlier one is stuck."""
         asked, thread = time.monotonic(), self._thread.peek()
         if thread is None or self._last_finished_began < self._began < asked - _QUICK_LOOK:
             return
         thread.wake()
-        while self._last_finished_began < asked and time.monotonic() < asked + patience:
+        while self._last_finished_began < asked and time.monotonic() < asked + timeout:
             time.sleep(0.001)
 
     def forget_all(self) -> None:
@@ -97,7 +98,7 @@ class RollbackWatch:
         with self._database.read() as connection:
             is_whole = not missing(connection, latest)
         if not is_whole:
-            with FileLock(self._receipts.path.with_suffix(".restoring"), _RESTORING_PATIENCE):
+            with FileLock(self._receipts.path.with_suffix(".restoring"), _RESTORING_TIMEOUT):
                 self._restore()
         elif not latest[0].is_confirmed or time.monotonic() - self._tidied_at > 60:
             self._receipts.confirm(latest)
@@ -115,8 +116,8 @@ class RollbackWatch:
             details = self._account_for(gone)
             if gone[0] == receipts[0] and gone[0].id > 1:  # the older receipts have been dropped
                 details["count_is_minimum"] = True
-            occasion = f"rolled back from {gone[-1].sequence}"
-            append_note(connection, self._keys, note_of_loss(gone[-1].event_id, details, occasion))
+            salt = f"rolled back from {gone[-1].sequence}"
+            append_note(connection, self._keys, note_of_loss(gone[-1].event_id, details, salt))
         for receipt in gone:
             drafts = self._receipts.copy_of(receipt)
             if again := [Pending(draft) for draft in drafts if draft.event_type in _STAND_ALONE]:

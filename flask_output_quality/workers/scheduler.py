@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from flask_output_quality._util.background import Lazy, Ticker
-from flask_output_quality._util.cron import cron_time
 from flask_output_quality._util.shield import Shield, log
-from flask_output_quality._util.times import EPOCH, HOUR, utc_now
+from flask_output_quality._util.times import EPOCH, HOUR, cron_time, utc_now
 from flask_output_quality.errors import DatabaseUnavailable, OutputQualityError
-from flask_output_quality.storage import job_store
-from flask_output_quality.storage.database import Database
-from flask_output_quality.storage.job_store import Run
-from flask_output_quality.storage.log import first_timestamp
+from flask_output_quality.storage.connections.database import Database
+from flask_output_quality.storage.log.log_store import first_timestamp
+from flask_output_quality.storage.stores import job_store
+from flask_output_quality.storage.stores.job_store import JobRun
 
 POLL_INTERVAL = 5.0
 #: After this long, a run that has not finished is taken to have died, and is tried again.
@@ -31,7 +30,7 @@ class ScheduledJob:
     work: Callable[[], object]
     _overruled_at: float = -math.inf
 
-    def due_at(self, database: Database, run: Run, now: datetime) -> datetime | None:
+    def due_at(self, database: Database, run: JobRun, now: datetime) -> datetime | None:
         """When it should next run, after that one. An empty log has missed no run."""
         if _is_misdated(run, now):
             # Seldom, or two hosts whose clocks disagree would run it in turn without a pause.
@@ -55,7 +54,7 @@ class ScheduledJob:
         if due is None or due > now or _is_under_way(last, now):
             return False
         is_misdated = _is_misdated(last, now)
-        run = Run(now, None if is_misdated else last.finished, last.error)
+        run = JobRun(now, None if is_misdated else last.finished, last.error)
         if not job_store.claim(database, self.name, last, run):
             return False
         if is_misdated:
@@ -68,15 +67,15 @@ class ScheduledJob:
             why = str(error) if isinstance(error, OutputQualityError) else type(error).__name__
             job_store.save(database, self.name, run._replace(error=why))
             raise
-        job_store.save(database, self.name, Run(now, max(now, utc_now())))
+        job_store.save(database, self.name, JobRun(now, max(now, utc_now())))
         return True
 
 
-def _is_misdated(run: Run, now: datetime) -> bool:
+def _is_misdated(run: JobRun, now: datetime) -> bool:
     return any(moment and moment > now + _SKEW for moment in (run.started, run.finished))
 
 
-def _is_under_way(run: Run, now: datetime) -> bool:
+def _is_under_way(run: JobRun, now: datetime) -> bool:
     is_unfinished = run.finished is None or (run.started or EPOCH) > run.finished
     return is_unfinished and now - LEASE < (run.started or EPOCH) <= now + _SKEW
 
@@ -86,16 +85,16 @@ class SteadyClock:
 
     def __init__(self) -> None:
         self._believed = (utc_now(), time.monotonic())
-        self._doubted_since: float | None = None
+        self._jumped_at: float | None = None
 
     def now(self) -> datetime:
         wall, ticks = utc_now(), time.monotonic()
         expected = self._believed[0] + timedelta(seconds=ticks - self._believed[1])
         if wall > expected + HOUR:
-            self._doubted_since = self._doubted_since or ticks
-            if ticks - self._doubted_since < HOUR.total_seconds():
+            self._jumped_at = self._jumped_at or ticks
+            if ticks - self._jumped_at < HOUR.total_seconds():
                 return expected
-        self._believed, self._doubted_since = (wall, ticks), None
+        self._believed, self._jumped_at = (wall, ticks), None
         return wall
 
 

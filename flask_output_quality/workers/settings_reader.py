@@ -13,13 +13,13 @@ from flask_output_quality._util.background import Lazy, Ticker
 from flask_output_quality._util.shield import Shield
 from flask_output_quality.errors import DatabaseUnavailable
 from flask_output_quality.settings.live import LiveSettings, Stored
-from flask_output_quality.storage import settings_store
-from flask_output_quality.storage.database import Database
-from flask_output_quality.storage.state_folder import StateFolder
-from flask_output_quality.storage.watchdog import PROBE, DatabaseSilent, working_for
+from flask_output_quality.storage.connections.database import Database
+from flask_output_quality.storage.connections.watchdog import PROBE, DatabaseSilent, working_for
+from flask_output_quality.storage.spool.state_folder import StateFolder
+from flask_output_quality.storage.stores import settings_store
 
 POLL_INTERVAL = 1.0
-_FIRST_READ_PATIENCE = 0.2
+_FIRST_READ_TIMEOUT = 0.2
 # Only a migration makes a read take this long while the database answers.
 _LONGEST_READ = 5.0
 
@@ -86,7 +86,7 @@ class SettingsReader:
         with reads.finished:
             thread = Ticker("settings", POLL_INTERVAL, self._poll, self._shield)
             # Once for each process, and briefly: the saved copy may be old, or missing.
-            reads.finished.wait(_FIRST_READ_PATIENCE)
+            reads.finished.wait(_FIRST_READ_TIMEOUT)
         return thread
 
     def _poll(self) -> None:

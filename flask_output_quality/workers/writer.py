@@ -10,15 +10,19 @@ from flask_output_quality._util.shield import Shield
 from flask_output_quality.audit.entry import Draft, note_of_loss
 from flask_output_quality.audit.keys import KeyRing
 from flask_output_quality.errors import DatabaseUnavailable
-from flask_output_quality.storage import log
-from flask_output_quality.storage.database import DATABASE_FAILURES, Database, describe
-from flask_output_quality.storage.erasure import Erasure
-from flask_output_quality.storage.log import Pending
-from flask_output_quality.storage.log_ends import log_span
-from flask_output_quality.storage.spool import ENTRIES_LOST_EVENT, Spool, Spooled
-from flask_output_quality.storage.spool_file import BATCH_ENTRIES
-from flask_output_quality.storage.spool_keeper import SPOOL_FAILURES
-from flask_output_quality.storage.watchdog import BATCH, DatabaseSilent, working_for
+from flask_output_quality.storage.append import append, append_note
+from flask_output_quality.storage.connections.database import (
+    DATABASE_FAILURES,
+    Database,
+    describe,
+    log_span,
+)
+from flask_output_quality.storage.connections.watchdog import BATCH, DatabaseSilent, working_for
+from flask_output_quality.storage.log.erasure import Erasure
+from flask_output_quality.storage.log.log_store import Pending
+from flask_output_quality.storage.spool.file import BATCH_ENTRIES
+from flask_output_quality.storage.spool.queue import ENTRIES_LOST_EVENT, Spool, Spooled
+from flask_output_quality.storage.spool.recovery import SPOOL_FAILURES
 
 # Nothing in SQLite gives way to gevent, so a long backlog would otherwise freeze the worker.
 _REST_BETWEEN_BATCHES = 0.01
@@ -79,15 +83,15 @@ class Writer:
 
     def erase_spooled_text(self, erasure: Erasure) -> int:
         try:
-            with self._turn(patience=60):
+            with self._turn(timeout=60):
                 return self._spool.erase_content(erasure)
         except Timeout:
             message = "a worker is stuck writing a batch; nothing was erased"
             raise DatabaseUnavailable(message) from None
 
-    def _turn(self, patience: float) -> BaseFileLock:
+    def _turn(self, timeout: float) -> BaseFileLock:
         """While it is held, no other worker of this host has a batch on its way."""
-        return FileLock(self._spool.path.with_suffix(".turn"), patience)
+        return FileLock(self._spool.path.with_suffix(".turn"), timeout)
 
     def _note_vanished_log(self) -> None:
         old = self._database.vanished_log
@@ -96,9 +100,7 @@ class Writer:
                 is_another_log = log_span(connection).first_event_id != old.first_event_id
                 if is_another_log:
                     details = {"count": old.entries, "reason": "log_deleted"}
-                    log.append_note(
-                        connection, self._keys, note_of_loss(old.first_event_id, details)
-                    )
+                    append_note(connection, self._keys, note_of_loss(old.first_event_id, details))
             if is_another_log:
                 self._on_new_log()
                 self._shield.count(ENTRIES_LOST_EVENT, old.entries)
@@ -112,7 +114,7 @@ class Writer:
             self.failure = None  # another worker may have written what this one could not
             return bool(self._spool.note_losses())
         try:
-            with self._turn(patience=0):
+            with self._turn(timeout=0):
                 if batch := self._spool.next_batch():
                     self._write_or_split(batch)
                     self.failure = None
@@ -166,4 +168,4 @@ class Writer:
 
     def _append(self, batch: Sequence[Pending]) -> None:
         with self._database.write() as connection:
-            log.append(connection, self._keys, batch)
+            append(connection, self._keys, batch)

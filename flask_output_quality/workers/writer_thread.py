@@ -7,7 +7,7 @@ from flask_output_quality._util.background import Lazy, Ticker
 from flask_output_quality._util.plural import entries
 from flask_output_quality._util.shield import Shield, log
 from flask_output_quality.errors import FlushTimeout
-from flask_output_quality.storage.spool import Spool
+from flask_output_quality.storage.spool.queue import Spool
 
 from .writer import Writer
 
@@ -43,14 +43,14 @@ class WriterThread:
             if not self._spool.note_losses():
                 return
 
-    def finish(self, patience: float, while_it_advances: bool = False) -> None:
+    def finish(self, timeout: float, while_it_advances: bool = False) -> None:
         """Before the process ends: writes what it can, and says how much it leaves."""
         if not self._thread.peek():
             return
         while True:
             waiting = self._spool.status().waiting
             try:
-                self.flush(patience, stop_on_failure=True)
+                self.flush(timeout, stop_on_failure=True)
                 return
             except FlushTimeout:
                 left = self._spool.status().waiting

@@ -6,8 +6,8 @@ import pytest
 
 from flask_output_quality import Sample
 from flask_output_quality.reports.causes import rank_causes
-from flask_output_quality.storage import traits
-from flask_output_quality.storage.traits import Call, Sampled
+from flask_output_quality.storage.log import sampling
+from flask_output_quality.storage.log.sampling import Sampled, SampledCall
 from tests.support.gateway import API
 
 QUESTIONS = {
@@ -68,7 +68,7 @@ def test_names_are_found_with_no_text_and_from_a_sample(make_gateway, monkeypatc
         [{"kind": "provider", "value": "new"}]
     ]
 
-    monkeypatch.setattr(traits, "SAMPLE_SIZE", 150)
+    monkeypatch.setattr(sampling, "SAMPLE_SIZE", 150)
     sampled = gateway.get("/quality/causes")
     assert sorted(named(sampled)) == sorted(named(exact))
     assert sampled["causes"][0]["estimated"]
@@ -94,7 +94,7 @@ def test_noise_seldom_gives_a_cause():
 
     def side(size):
         names = [[(f"tag:{n}", str(chance.randrange(n))) for n in (2, 5, 40)] for _ in range(size)]
-        return Sampled([Call(0, "", its) for its in names], size)
+        return Sampled([SampledCall(0, "", its) for its in names], size)
 
     for _ in range(200):
         report = rank_causes(None, side(40), side(300), text_share=0)

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from flask_output_quality.storage import log
+from flask_output_quality.storage.append import append
 from tests.support.gateway import SECRET_KEY
 
 KEPT = {"OUTPUT_QUALITY_STORE_CONTENT": "all"}
@@ -48,7 +48,7 @@ def test_an_erasure_reaches_another_hosts_spool_but_not_later_calls(make_gateway
             gateway.record(org_id=org, user_id=user)
     gateway.get("/quality/erasures", method="POST", json={"user_id": "ada"}, org_id="acme")
     with gateway.runtime.database.write() as connection:
-        log.append(connection, gateway.runtime.keys, held)
+        append(connection, gateway.runtime.keys, held)
     time.sleep(0.002)
     gateway.record(org_id="acme", user_id="ada")
     assert statuses(gateway) == ["removed", "kept", "kept", "kept"]

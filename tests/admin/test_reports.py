@@ -11,7 +11,7 @@ import pytest
 
 from flask_output_quality._util.times import utc_now
 from flask_output_quality.reports.estimates import Estimate
-from flask_output_quality.storage.model import AuditEntry, open_session
+from flask_output_quality.storage.log.orm import AuditEntry, open_session
 
 METRICS = ("hallucination", "relevance", "toxicity", "groundedness")
 COLUMNS = {"org": "org_id", "model": "model_id", "provider": "provider"}
@@ -130,7 +130,9 @@ def pages(gateway, **query):
 def test_event_pages_miss_and_repeat_nothing_even_among_ties(
     on_each_database, monkeypatch, too_many_to_sort
 ):
-    monkeypatch.setattr("flask_output_quality.storage.events._TOO_MANY_TO_SORT", too_many_to_sort)
+    monkeypatch.setattr(
+        "flask_output_quality.storage.log.events._TOO_MANY_TO_SORT", too_many_to_sort
+    )
     gateway = on_each_database()
     moment = utc_now() - timedelta(hours=1)
     gateway.log(0.5, 9, at=moment)

@@ -7,7 +7,7 @@ import pytest
 
 from flask_output_quality._util.times import to_text, utc_now
 from flask_output_quality.scoring.dimensions import DIMENSIONS
-from flask_output_quality.storage import tag_limits
+from flask_output_quality.storage.rollups import cardinality
 
 TAGS = {"OUTPUT_QUALITY_TAGS": "feature, version"}
 
@@ -109,8 +109,8 @@ def test_the_figures_of_whole_calls_equal_a_recount(on_each_database):
 
 
 def test_a_tag_with_many_values_cannot_blow_up_the_rollups(make_gateway, monkeypatch):
-    monkeypatch.setattr(tag_limits, "MAX_NAMES", 3)
-    monkeypatch.setattr(tag_limits, "MAX_COMBINATIONS", 6)
+    monkeypatch.setattr(cardinality, "MAX_NAMES", 3)
+    monkeypatch.setattr(cardinality, "MAX_COMBINATIONS", 6)
     gateway, at = make_gateway(**TAGS), utc_now()
     for number in range(40):
         gateway.log(at=at, tags={"feature": f"user-{number}", "version": f"v{number % 7}"})

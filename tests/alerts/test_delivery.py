@@ -7,7 +7,7 @@ import pytest
 
 from flask_output_quality import SettingError
 from flask_output_quality._util.times import utc_now
-from flask_output_quality.alerts import webhook
+from flask_output_quality.alerts import outbox
 from tests.alerts.helpers import (
     NO_SINGLES,
     TOXIC,
@@ -25,7 +25,7 @@ from tests.support.webhook_receiver import SECRET, WebhookReceiver
 @pytest.fixture
 def slow_retries(monkeypatch):
     """Only a test that moves the clock sees a second attempt."""
-    monkeypatch.setattr(webhook, "BACK_OFF", (200, 200))
+    monkeypatch.setattr(outbox, "BACK_OFF", (200, 200))
 
 
 def break_models(gateway, *models):
@@ -42,7 +42,7 @@ def names(events):
 def test_failures_are_retried_under_one_id_and_no_redirect_is_followed(
     on_each_database, receiver, monkeypatch
 ):
-    monkeypatch.setattr(webhook, "BACK_OFF", (0,))
+    monkeypatch.setattr(outbox, "BACK_OFF", (0,))
     receiver.statuses = [500, 307]
     gateway = on_each_database(**receiver.settings)
     test = gateway.call("/quality/alerts/test", "POST").json["id"]

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from flask_output_quality._util.times import utc_now
-from flask_output_quality.alerts import webhook
+from flask_output_quality.alerts import outbox
 from tests.alerts.helpers import (
     NO_SINGLES,
     TOXIC,
@@ -24,7 +24,7 @@ BANK = {"org_id": "bank"}
 @pytest.fixture
 def broken(on_each_database, receiver, monkeypatch):
     """One model is bad for two tenants, today and for days to come. The bank has a receiver."""
-    monkeypatch.setattr(webhook, "BACK_OFF", (200,))
+    monkeypatch.setattr(outbox, "BACK_OFF", (200,))
     own = {"url": f"{receiver.url}/bank", "secret": SECRET, "match": BANK}
     gateway = on_each_database(**receiver.settings, **NO_SINGLES, OUTPUT_QUALITY_WEBHOOKS=[own])
     for org in ("bank", "shop"):

@@ -8,9 +8,9 @@ from alembic import command
 from alembic.config import Config
 
 from flask_output_quality._util.times import HOUR, to_text, utc_now
-from flask_output_quality.alerts import story
-from flask_output_quality.storage import incident_store
+from flask_output_quality.alerts import presentation
 from flask_output_quality.storage.schema import VERSION_TABLE
+from flask_output_quality.storage.stores import incident_store
 from tests.alerts.helpers import NO_SINGLES, TOXIC, history, incidents, kinds, run_daily, sent
 from tests.support import format_2
 
@@ -77,7 +77,7 @@ def test_those_of_0_2_become_incidents_with_their_marks_and_their_history(
     ]
     mutes = incident_store.mutes(gateway.runtime.database, format_2.WRITTEN_AT)
     (m2,) = incident_store.list_open(gateway.runtime.database, found["m2"]["id"])
-    assert story.silences(m2, mutes, None)[1] == was[m2.id]["muted"]
+    assert presentation.silences(m2, mutes, None)[1] == was[m2.id]["muted"]
     sent(gateway, receiver)
     ids = {incident["id"] for incident in found.values()}
     assert not [d for d in receiver.deliveries if d.event["data"].get("incident_id") in ids]

@@ -133,7 +133,7 @@ def test_a_path_cannot_pass_a_chat_off_as_embeddings(gateway, ending):
 
 def test_a_request_that_our_reading_trips_on_does_not_pass_the_guard(guarded, monkeypatch):
     relay = guarded()
-    monkeypatch.setattr("flask_output_quality.formats.reading.take_forced_calls_as_text", None)
+    monkeypatch.setattr("flask_output_quality.formats.call_reader.take_forced_calls_as_text", None)
     assert relay.open(RUDE, ASKED, wire.CHAT.path).status_code == 422
     assert judged(relay) == ("unrecognised", {"unread_prompt"})
     assert relay.gateway.internal_errors() == {"scoring": 1}

@@ -8,7 +8,8 @@ import pytest
 
 from flask_output_quality import annotate
 from flask_output_quality._util.times import utc_now
-from flask_output_quality.storage import log, retention
+from flask_output_quality.storage import retention
+from flask_output_quality.storage.append import append
 from tests.support import wire
 from tests.support.hosts import Relay
 
@@ -58,11 +59,11 @@ def test_hosts_may_write_the_calls_in_any_order(gateway, order, monkeypatch):
     gateway.flush()
     for place in order:
         with gateway.runtime.database.write() as connection:
-            log.append(connection, gateway.runtime.keys, [held[place]])
+            append(connection, gateway.runtime.keys, [held[place]])
     chat(gateway, *turns[:2])  # another chat, which opens alike
     gateway.flush()
     with gateway.runtime.database.write() as connection:
-        log.append(connection, gateway.runtime.keys, [held[4]])
+        append(connection, gateway.runtime.keys, [held[4]])
 
     assert grouping(gateway) == "aaaab"
 

@@ -94,7 +94,7 @@ def test_a_long_reply_that_is_not_read_has_the_same_counts(name, key, usage, giv
     api = wire.APIS[name]
     reply = api.reply("word " * 9000)
     body = wire.dump({k: v for k, v in reply.items() if k != key} | {key: usage})
-    exchange = FormatRegistry().glance(
+    exchange = FormatRegistry().peek(
         RawCall(api.path, wire.dump(api.request("", "?")), "", body, "", "")
     )
     assert exchange.usage[:2] == (given, output)

@@ -13,8 +13,8 @@ import requests
 
 from flask_output_quality import BudgetExceeded
 from flask_output_quality.capture import budget
-from flask_output_quality.pipeline import tool_results
-from flask_output_quality.workers.pool import Lane
+from flask_output_quality.pipeline import assessment
+from flask_output_quality.workers.pool import BoundedExecutor
 from tests.support.gateway import chat_request
 from tests.support.hosts import four_scores, outcomes
 from tests.support.servers import ROOT, serving
@@ -22,7 +22,7 @@ from tests.support.waiting import wait_until
 
 
 def test_an_organisation_that_fills_a_lane_keeps_no_other_out():
-    lane, release = Lane("test", threads=2, max_jobs=4, max_bytes=100), threading.Event()
+    lane, release = BoundedExecutor("test", threads=2, max_jobs=4, max_bytes=100), threading.Event()
     flood = [lane.submit(partial(release.wait, 60), 25, "acme") for _ in range(5)]
     other = lane.submit(int, 25, "globex")
 
@@ -34,7 +34,7 @@ def test_an_organisation_that_fills_a_lane_keeps_no_other_out():
 
 
 def test_many_organisations_get_twice_the_room_at_most():
-    lane, release = Lane("test", threads=1, max_jobs=4), threading.Event()
+    lane, release = BoundedExecutor("test", threads=1, max_jobs=4), threading.Event()
     jobs = [lane.submit(partial(release.wait, 60), 0, org_id) for org_id in range(20)]
     assert sum(job is not None for job in jobs) == 8
     release.set()
@@ -44,7 +44,7 @@ def test_many_organisations_get_twice_the_room_at_most():
 
 def test_time_is_shared_by_organisation_and_not_by_call(monkeypatch):
     monkeypatch.setattr(budget, "_LEASE", 60)
-    scheduler, done, calls = budget.Scheduler(), threading.Event(), []
+    scheduler, done, calls = budget.FairScheduler(), threading.Event(), []
 
     def compute(call):
         call.take_turn()
@@ -63,7 +63,7 @@ def test_time_is_shared_by_organisation_and_not_by_call(monkeypatch):
 
 
 def test_a_call_that_is_blocked_loses_its_turn():
-    scheduler = budget.Scheduler()
+    scheduler = budget.FairScheduler()
     blocked, other = (budget.Budget(60, scheduler, "acme", True) for _ in range(2))
     blocked.take_turn()
     other.take_turn()
@@ -72,7 +72,7 @@ def test_a_call_that_is_blocked_loses_its_turn():
 
 def test_a_call_waits_within_its_budget_unless_its_clock_stands_still(monkeypatch):
     monkeypatch.setattr(budget, "_LEASE", 60)
-    scheduler = budget.Scheduler()
+    scheduler = budget.FairScheduler()
     first = budget.Budget(60, scheduler, None, True)
     first.take_turn()
     with pytest.raises(BudgetExceeded):
@@ -111,7 +111,7 @@ def test_a_tenant_that_keeps_scoring_busy_does_not_open_the_guard_to_another(mak
 
 
 def test_a_lane_outlives_work_that_exits():
-    lane, done = Lane("test", threads=1, max_jobs=5), []
+    lane, done = BoundedExecutor("test", threads=1, max_jobs=5), []
     lane.submit(sys.exit)
 
     assert lane.submit(lambda: done.append(True)).wait(60)
@@ -152,8 +152,8 @@ def test_a_tool_result_is_parsed_once_for_each_organisation(
     make_gateway, monkeypatch, cache_bytes, parsings
 ):
     gateway, parsed = make_gateway(OUTPUT_QUALITY_CACHE_BYTES=cache_bytes), []
-    parse = tool_results.reference_text
-    monkeypatch.setattr(tool_results, "reference_text", lambda r: parsed.append(r) or parse(r))
+    parse = assessment.reference_text
+    monkeypatch.setattr(assessment, "reference_text", lambda r: parsed.append(r) or parse(r))
     result = json.dumps([{"depot": f"Gate {number}", "fee": 12.5} for number in range(20)])
     messages = [
         {"role": "user", "content": "What is the fee?"},

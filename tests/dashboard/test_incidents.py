@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from playwright.sync_api import expect
 
-from flask_output_quality.alerts import webhook
+from flask_output_quality.alerts import outbox
 from tests.alerts.helpers import NO_SINGLES, TOXIC, hours_ago, kinds, log_hours, run_daily, sent
 from tests.dashboard.untidy import day_name, days_ago
 from tests.support.webhook_receiver import SECRET
@@ -113,7 +113,7 @@ def test_a_tenants_mute_silences_its_own_receiver_and_no_other(on_each_database,
 def test_a_failed_alert_is_sent_again_and_a_test_releases_those_that_wait(
     on_each_database, visit, receiver, monkeypatch
 ):
-    monkeypatch.setattr(webhook, "BACK_OFF", (300,))
+    monkeypatch.setattr(outbox, "BACK_OFF", (300,))
     receiver.statuses = [410]
     gateway = on_each_database(**receiver.settings, **NO_SINGLES)
     gateway.log(count=200, model="fine")

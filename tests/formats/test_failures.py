@@ -32,7 +32,7 @@ every_api = pytest.mark.parametrize("api", APIS.values(), ids=APIS)
 def look(request):
     def look(call, registry=None, **changes):
         registry, call = registry or FormatRegistry(), replace(call, **changes)
-        return registry.read(call, Limits()) if request.param == "read" else registry.glance(call)
+        return registry.read(call, Limits()) if request.param == "read" else registry.peek(call)
 
     return look
 

@@ -6,7 +6,7 @@ import typing
 import pytest
 
 from flask_output_quality.formats import FormatRegistry, RawCall
-from flask_output_quality.formats.endings import MEANINGS
+from flask_output_quality.formats.finish_reasons import MEANINGS
 from tests.support import wire
 
 # A type, or a model's field, in an installed SDK.
@@ -84,8 +84,8 @@ def ended_by(name, reason, text):
 )
 def test_only_a_normal_ending_is_an_answer(name, reason, ending):
     assert wire.read(ended_by(name, reason, "At 7.")).answers[0].ending == ending
-    glanced = FormatRegistry().glance(ended_by(name, reason, "word " * 9000))
-    assert glanced.answers[0].ending == ending
+    peeked = FormatRegistry().peek(ended_by(name, reason, "word " * 9000))
+    assert peeked.answers[0].ending == ending
 
 
 def test_a_background_call_that_is_still_queued_is_no_reply():

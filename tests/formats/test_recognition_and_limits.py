@@ -36,7 +36,7 @@ STREAM = CHAT.call("The depot opens at 7.", "When?", "At 7.", streamed=True)
 )
 def test_routes_that_are_never_scored(path):
     assert read(CALL, path=path) is None
-    assert FormatRegistry().glance(replace(CALL, path=path, reply_body=None)) is None
+    assert FormatRegistry().peek(replace(CALL, path=path, reply_body=None)) is None
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_routes_that_are_never_scored(path):
 def test_the_reply_must_have_a_known_shape(request_body, reply_body):
     call = replace(CALL, request_body=request_body, reply_body=reply_body)
     assert read(call) is None
-    assert FormatRegistry().glance(call) is None
+    assert FormatRegistry().peek(call) is None
 
 
 def raw_deflate(body):
@@ -82,7 +82,7 @@ def test_compressed_bodies_read_as_plain_ones(encoding, compress, text):
         reply_encoding=encoding,
     )
     assert read(call) == read(plain)
-    assert FormatRegistry().glance(call).model == wire.MODEL
+    assert FormatRegistry().peek(call).model == wire.MODEL
 
 
 @pytest.mark.parametrize("encoding", COMPRESSORS)
@@ -171,7 +171,7 @@ def test_no_damage_to_a_call_raises():
         call = damaged_call(chance)
         exchange = registry.read(call, Limits())
         check_types(exchange)
-        check_types(registry.glance(call))
+        check_types(registry.peek(call))
         problems.add(exchange.problem if exchange else "not a call")
     assert problems == {None, "incomplete", "too_large", "not a call"}
 
@@ -240,5 +240,5 @@ def test_a_long_body_cannot_close_the_lists_that_are_put_round_it():
 @pytest.mark.parametrize("streamed", [False, True], ids=["complete", "streamed"])
 def test_every_reply_passes_the_screen_and_is_read_without_its_request(api, streamed):
     call = replace(api.call("", "When?", "At 7.", streamed), path="/ask", request_body=b"")
-    assert FormatRegistry().screen_reply(call.reply_body)
+    assert FormatRegistry().prefilter_reply(call.reply_body)
     assert read(call).answers[0].text == "At 7."

@@ -65,7 +65,7 @@ def test_tool_calls_read_the_same_in_every_format(name, streamed):
 
     assert (exchange.problem, answer.text, answer.ending) == (None, "", "tool_call")
     assert [(c.name, json.loads(c.arguments)) for c in answer.tool_calls] == tool_calls.CALLED
-    assert FormatRegistry().glance(call).answers[0].ending == "tool_call"
+    assert FormatRegistry().peek(call).answers[0].ending == "tool_call"
 
 
 def piece(name=None, arguments="", **more):
@@ -118,7 +118,7 @@ def test_tools_are_unknown_where_the_request_does_not_name_them_all():
 @pytest.mark.parametrize("words", [3, 3000])
 def test_a_glance_gives_the_ending_and_the_tokens(api, streamed, words):
     call = api.call("", "When?", "word " * words, streamed)
-    exchange = FormatRegistry().glance(call)
+    exchange = FormatRegistry().peek(call)
     ends_are_encoded = streamed and words > 3 and api.frame is wire.invoke_frames
 
     assert exchange.answers[0].ending == "answered"
@@ -133,7 +133,7 @@ def test_a_glance_gives_the_ending_and_the_tokens(api, streamed, words):
 def test_a_glance_sees_a_bad_ending(words, reason, ending):
     call = CHAT.call("", "When?", "")
     call.reply_body = wire.dump(wire.chat_reply('"finish_reason": "stop" ' * words, reason))
-    assert FormatRegistry().glance(call).answers[0].ending == read(call).answers[0].ending == ending
+    assert FormatRegistry().peek(call).answers[0].ending == read(call).answers[0].ending == ending
 
 
 @pytest.mark.parametrize(

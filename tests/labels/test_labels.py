@@ -3,8 +3,8 @@ from datetime import timedelta
 
 import pytest
 
-from flask_output_quality._util.text_sample import is_sampled
 from flask_output_quality._util.times import utc_now
+from flask_output_quality.audit.entry import is_sampled
 
 METRIC = {"metric": "hallucination"}
 

@@ -73,9 +73,9 @@ def test_one_organisations_correction_reaches_every_worker_and_can_be_undone(tea
 
 
 def test_random_labels_and_too_few_are_refused(team):
-    gateway, chance = team(), random.Random(0)
+    gateway, probability = team(), random.Random(0)
     assert "it takes 30 labels" in gateway.cli("learn").output
-    teach(gateway, lambda ending: chance.random() < 0.5)
+    teach(gateway, lambda ending: probability.random() < 0.5)
     assert "cannot be told from random" in gateway.call("/quality/learn", "POST").json["refusal"]
     assert is_flagged(gateway) and not gateway.entries("quality.learned")
 

@@ -116,10 +116,10 @@ def test_a_url_needs_a_model(make_gateway):
 
 
 def test_the_calls_last_the_day_and_a_flood_starves_no_tenant():
-    pacing, chance, drawn = Pacing(), random.Random(0), []
+    pacing, probability, drawn = Pacing(), random.Random(0), []
     for at in range(50_000):
         org = "small" if at % 200 == 7 else "flood"
-        if chance.random() < pacing.chance(org, 200, 1 + at, 50_001):
+        if probability.random() < pacing.probability(org, 200, 1 + at, 50_001):
             pacing.calls += 1
             drawn.append((at, org))
     assert 190 <= len(drawn) <= 200

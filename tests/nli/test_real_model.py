@@ -202,11 +202,11 @@ def test_a_damaged_export_is_reported(tmp_path):
 
 
 def test_the_sentence_encoder_judges_other_languages():
-    from flask_output_quality.nli_server.network import Network
-    from flask_output_quality.nli_server.sentences import SentenceEncoder, SentenceJudge
+    from flask_output_quality.nli_server.onnx_model import OnnxModel
+    from flask_output_quality.nli_server.sentence_encoder import SentenceEncoder, SentenceJudge
     from flask_output_quality.nli_server.store import exported
 
-    judge = SentenceJudge(SentenceEncoder(Network(exported(SENTENCE_MODEL, is_nli=False), 1)))
+    judge = SentenceJudge(SentenceEncoder(OnnxModel(exported(SENTENCE_MODEL, is_nli=False), 1)))
     question = "Wie lange muss ich Kartoffeln kochen, bis sie weich sind?"
     answer = "Je nach Größe brauchen sie in Salzwasser etwa zwanzig Minuten, dann sind sie gar."
     stray = "Der Mietvertrag kann mit einer Frist von drei Monaten schriftlich gekündigt werden."

@@ -8,8 +8,8 @@ import pytest
 import sqlalchemy as sa
 
 from flask_output_quality._util.times import utc_now
-from flask_output_quality.storage import receipts
 from flask_output_quality.storage.schema import metadata
+from flask_output_quality.storage.spool import receipts
 from tests.storage.test_durability import TARGET, host, load_on, logged_ids, more_requests
 from tests.support.database_servers import PostgreSQL, Replica
 from tests.support.relay import Relay

@@ -7,9 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from flask_output_quality import SettingError
-from flask_output_quality._util.cron import cron_time
-from flask_output_quality._util.times import DAY, HOUR, utc_now
-from flask_output_quality.storage import job_store
+from flask_output_quality._util.times import DAY, HOUR, cron_time, utc_now
+from flask_output_quality.storage.stores import job_store
 from flask_output_quality.workers import scheduler
 from flask_output_quality.workers.scheduler import ScheduledJob, SteadyClock
 from tests.reliability.test_health import check
@@ -77,7 +76,7 @@ def test_a_clock_that_was_a_year_ahead_stops_no_job_and_prunes_nothing(on_each_d
 def test_a_run_that_died_while_the_clock_was_ahead_holds_no_lease(gateway):
     log_at(gateway, 0)
     database = gateway.runtime.database
-    job_store.save(database, "job", job_store.Run(started=utc_now() + 365 * DAY))
+    job_store.save(database, "job", job_store.JobRun(started=utc_now() + 365 * DAY))
     assert ScheduledJob("job", HOUR, lambda: None).run_if_due(database, utc_now())
 
 

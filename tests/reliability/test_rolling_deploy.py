@@ -6,7 +6,8 @@ import pytest
 import sqlalchemy as sa
 
 from flask_output_quality import FlushTimeout
-from flask_output_quality.storage import log, migrate
+from flask_output_quality.storage import migrate
+from flask_output_quality.storage.log import log_store
 from flask_output_quality.storage.schema import VERSION_TABLE
 from tests.support import format_2
 from tests.support.waiting import wait_until
@@ -72,7 +73,7 @@ def test_no_entry_is_written_in_the_middle_of_a_migration(on_each_database, monk
         old.log()
         threading.Event().wait(1)
         connection.exec_driver_sql(f"UPDATE {VERSION_TABLE} SET version_num = 'newer'")
-        heads.append(log.read_head(connection).sequence)
+        heads.append(log_store.read_head(connection).sequence)
 
     heads = []
     monkeypatch.setattr("alembic.command.upgrade", slow_migration)

@@ -12,7 +12,7 @@ import pytest
 import requests
 import sqlalchemy as sa
 
-from flask_output_quality.storage.watchdog import BATCH, current_watch
+from flask_output_quality.storage.connections.watchdog import BATCH, current_watch
 from tests.support.gateway import API, bearer, chat_request
 from tests.support.relay import Relay
 from tests.support.servers import ROOT, Server
@@ -92,7 +92,7 @@ def test_chat_and_health_answer_while_the_database_is_stalled(
 def test_connections_that_stay_silent_for_good_are_given_up(
     request, make_gateway, monkeypatch, kind
 ):
-    monkeypatch.setattr("flask_output_quality.storage.watchdog.CONNECT_SECONDS", 1)
+    monkeypatch.setattr("flask_output_quality.storage.connections.watchdog.CONNECT_SECONDS", 1)
     with Relay(request.getfixturevalue(kind).new_database()) as relay:
         gateway = make_gateway(OUTPUT_QUALITY_DATABASE_URI=relay.url)
         wait_until(lambda: gateway.call("/quality/metrics").status_code == 200)
@@ -114,20 +114,20 @@ def test_a_read_of_the_writers_that_stays_silent_is_given_up_like_a_write(
 
     def read_for_alerts(drafts):
         with database.read() as connection:
-            if not patience:
-                patience.append(current_watch().patience)
+            if not timeout:
+                timeout.append(current_watch().timeout)
                 relay.strand_open_connections()
             connection.exec_driver_sql("SELECT 1")
 
-    patience = []
+    timeout = []
     with Relay(postgresql.new_database()) as relay:
         gateway = make_gateway(OUTPUT_QUALITY_DATABASE_URI=relay.url)
         database, services = gateway.runtime.database, gateway.runtime.services
         monkeypatch.setattr(services.writer, "_on_written", read_for_alerts)
         gateway.log()
         services.start()
-        wait_until(lambda: patience)
-        assert patience == [BATCH.patience]
+        wait_until(lambda: timeout)
+        assert timeout == [BATCH.timeout]
         gateway.log()
         wait_until(lambda: hurry() or not services.spool.status().waiting, timeout=60)
         gateway.quality.close()

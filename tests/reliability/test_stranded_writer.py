@@ -5,7 +5,8 @@ import pytest
 import sqlalchemy as sa
 
 from flask_output_quality.errors import DatabaseUnavailable
-from flask_output_quality.storage import database, log, server_engines
+from flask_output_quality.storage.connections import database, servers
+from flask_output_quality.storage.log import log_store
 from tests.support.waiting import wait_until
 
 
@@ -43,8 +44,8 @@ def test_on_mysql_a_writer_that_fell_silent_does_not_stop_the_others(
     silent = database.Database.at(url)
     with pytest.raises(DatabaseUnavailable), ExitStack() as transaction:
         with monkeypatch.context() as patch:
-            patch.setattr(server_engines, "MYSQL_IDLE_SECONDS", 3)
-            log.lock_head(transaction.enter_context(silent.write()))
+            patch.setattr(servers, "MYSQL_IDLE_SECONDS", 3)
+            log_store.lock_head(transaction.enter_context(silent.write()))
         gateway.log()
         gateway.flush(timeout=60)
     silent.close()
@@ -56,7 +57,7 @@ def test_on_mysql_a_connection_that_has_written_may_idle_as_long_as_any(mariadb)
     ours = database.Database.at(mariadb.new_database())
     limit = sa.text("SELECT @@session.wait_timeout")
     with ours.write() as connection:
-        assert connection.scalar(limit) == server_engines.MYSQL_IDLE_SECONDS
+        assert connection.scalar(limit) == servers.MYSQL_IDLE_SECONDS
     with ours.read() as connection:
         assert connection.scalar(limit) == connection.scalar(
             sa.text("SELECT @@global.wait_timeout")

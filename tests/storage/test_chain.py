@@ -4,8 +4,7 @@ import json
 import pytest
 import sqlalchemy as sa
 
-from flask_output_quality.storage.schema.log import audit_log
-from flask_output_quality.storage.schema.rollups import ROLLUPS, rollups, terms
+from flask_output_quality.storage.schema import ROLLUPS, audit_log, rollups, terms
 from tests.storage.tampering import add_to_oldest_row
 from tests.support.gateway import SECRET_KEY
 

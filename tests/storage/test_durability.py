@@ -11,7 +11,7 @@ import pytest
 import requests
 
 from flask_output_quality import FlushTimeout
-from flask_output_quality.storage.spool import Spool
+from flask_output_quality.storage.spool.queue import Spool
 from tests.support.database_servers import PostgreSQL
 from tests.support.gateway import chat_request
 from tests.support.servers import Server
@@ -151,7 +151,7 @@ def test_an_entry_that_the_database_refuses_holds_up_no_other(on_each_database, 
     else:
         refuse = f"ALTER TABLE {log} ADD CONSTRAINT no_bad CHECK (model_id <> 'bad')"
         relent = f"ALTER TABLE {log} DROP CONSTRAINT no_bad"
-    monkeypatch.setattr("flask_output_quality.storage.spool.RETRY_REFUSED_SECONDS", 0)
+    monkeypatch.setattr("flask_output_quality.storage.spool.queue.RETRY_REFUSED_SECONDS", 0)
     gateway.sql(refuse)
     for model in ("a", "b", "bad", "c", "d"):
         gateway.log(model=model)

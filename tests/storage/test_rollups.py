@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from flask_output_quality._util.times import DAY, HOUR, floor_to, utc_now
-from flask_output_quality.storage import rollups, sums, tallies
-from flask_output_quality.storage.schema.rollups import FAMILIES
-from flask_output_quality.storage.selection import Window
-from flask_output_quality.storage.spans import spans_of
+from flask_output_quality.storage.log.filters import Window
+from flask_output_quality.storage.rollups import aggregation, sums, tallies
+from flask_output_quality.storage.rollups.tallies import spans_of
+from flask_output_quality.storage.schema import FAMILIES
 
 NOW = datetime(2026, 3, 10, 9, 41, tzinfo=UTC)
 
@@ -44,7 +44,7 @@ def test_the_widest_window_of_dates_can_be_asked_for(gateway):
 
 def test_totals_are_the_same_when_read_and_written_in_small_pieces(on_each_database, monkeypatch):
     monkeypatch.setattr(sums, "_MOST_WAITING_BYTES", 500)
-    monkeypatch.setattr(rollups, "_IDS_AT_ONCE", 7)
+    monkeypatch.setattr(aggregation, "_IDS_AT_ONCE", 7)
     monkeypatch.setattr(tallies, "_ENTRIES_AT_ONCE", 2)
     gateway, now = on_each_database(), utc_now()
     for _ in range(2):

@@ -9,10 +9,10 @@ import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
 
-from flask_output_quality.storage import migrate, retention, seals
-from flask_output_quality.storage.schema import VERSION_TABLE
-from flask_output_quality.storage.schema.rollups import rollups, terms
-from flask_output_quality.storage.values import Method
+from flask_output_quality.storage import migrate, retention
+from flask_output_quality.storage.log.filters import Method
+from flask_output_quality.storage.rollups import seals
+from flask_output_quality.storage.schema import VERSION_TABLE, rollups, terms
 from tests.storage.tampering import add_to_oldest_row
 
 RELEASED = Path(__file__).with_name("released") / "format-1-pruned.tar.gz"

@@ -9,9 +9,9 @@ from flask import Flask, g, request
 
 from flask_output_quality import OutputQuality, Sample, Scores
 from flask_output_quality._util.times import utc_now
-from flask_output_quality.pipeline.by_hand import described_exchange
-from flask_output_quality.pipeline.judge import Judgement
+from flask_output_quality.pipeline.assessment import Assessment
 from flask_output_quality.pipeline.origin import Origin
+from flask_output_quality.pipeline.record import described_exchange
 
 SECRET_KEY = "a secret key for the tests, long enough for HS256"
 API = "/api/v1/admin"
@@ -86,9 +86,9 @@ class Gateway:
         sample = more.pop("sample", Sample("prompt", "response", "question"))
         if isinstance(scores, str):
             checks = more.get("checks", {})
-            judgement = Judgement(sample if checks else None, None, scores, checks)
+            judgement = Assessment(sample if checks else None, None, scores, checks)
         else:
-            judgement = Judgement.scored(sample, given_scores(scores, **more))
+            judgement = Assessment.scored(sample, given_scores(scores, **more))
         pipeline, entries = self.runtime.pipeline, []
         for _ in range(count):
             origin = Origin(at or utc_now(), org_id=org, model_id=model, provider=provider, **known)

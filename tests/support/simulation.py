@@ -5,9 +5,9 @@ import numpy as np
 from flask_output_quality.reports import estimates
 from flask_output_quality.reports.summary import Summary
 from flask_output_quality.scoring.dimensions import DIMENSIONS, NEED_CONTEXT
-from flask_output_quality.storage.schema.log import SCALE
-from flask_output_quality.storage.tallies import Tally
-from flask_output_quality.storage.values import COMBINATIONS
+from flask_output_quality.storage.rollups.counters import COMBINATIONS
+from flask_output_quality.storage.rollups.tallies import Tally
+from flask_output_quality.storage.schema import SCALE
 
 
 def tally_of(scores, has_context=1):

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from flask_output_quality.nli_server.heads import CLAIM_LAYER
-from flask_output_quality.nli_server.network import Network
+from flask_output_quality.nli_server.onnx_model import OnnxModel
 from flask_output_quality.nli_server.store import exported
 from flask_output_quality.scoring import Sample
 from flask_output_quality.scoring.calibrated.grounding import GroundingModel
@@ -57,8 +57,8 @@ class Reader:
         self._model, self._cache = model, cache
 
     @cached_property
-    def _network(self) -> Network:
-        return Network(exported(self._model), threads=1)
+    def _network(self) -> OnnxModel:
+        return OnnxModel(exported(self._model), threads=1)
 
     def outputs(self, premise: str, hypothesis: str) -> Arrays:
         def compute() -> Arrays:

@@ -19,7 +19,13 @@ from tqdm import tqdm
 
 from flask_output_quality.nli_server import DEFAULT_MODEL, MULTILINGUAL_MODEL
 from flask_output_quality.nli_server.engine import entailment_of
-from flask_output_quality.nli_server.heads import CLAIM_HEADS, CLAIM_LAYER, WEIGHTS, Head, chance
+from flask_output_quality.nli_server.heads import (
+    CLAIM_HEADS,
+    CLAIM_LAYER,
+    WEIGHTS,
+    ClassifierHead,
+    sigmoid,
+)
 from flask_output_quality.scoring.calibrated import grounding
 from flask_output_quality.scoring.calibrated.grounding.refinement import (
     FEATURES,
@@ -52,22 +58,22 @@ LEAN_TO_DOUBT = 0.5
 Weights = dict[str, float]
 
 
-def answer_for(claim: Claim, head: Head | None) -> Chances:
+def answer_for(claim: Claim, head: ClassifierHead | None) -> Chances:
     """What the service would say."""
     answer = asdict(entailment_of(claim.outputs["logits"]))
     if head:
-        answer["unsupported"] = chance(head.logits(claim.outputs[CLAIM_LAYER]).max())
+        answer["unsupported"] = sigmoid(head.logits(claim.outputs[CLAIM_LAYER]).max())
     return answer
 
 
-def fit_weights(replies: list[Reply], heads: dict[int, Head | None]) -> Weights:
+def fit_weights(replies: list[Reply], heads: dict[int, ClassifierHead | None]) -> Weights:
     labelled = [_labelled(reply, heads[reply.fold]) for reply in replies]
     weights = fit_claim_weights(labelled, [*FEATURES, *OFFSET_SETS], EITHER_WAY)
     weights["always"] += LEAN_TO_DOUBT
     return {name: round(weights[name], 4) for name in FEATURES}
 
 
-def _labelled(reply: Reply, head: Head | None) -> LabelledReply:
+def _labelled(reply: Reply, head: ClassifierHead | None) -> LabelledReply:
     row = reply.row
     offsets = {name: row["set"] == name for name in OFFSET_SETS}
     return LabelledReply(
@@ -79,7 +85,7 @@ def _labelled(reply: Reply, head: Head | None) -> LabelledReply:
     )
 
 
-def judge(reply: Reply, head: Head | None, weights: Weights) -> Grounding:
+def judge(reply: Reply, head: ClassifierHead | None, weights: Weights) -> Grounding:
     revised = [revise(claim.doubt, answer_for(claim, head), weights) for claim in reply.asked]
     return weigh([*revised, *reply.unasked])
 
@@ -90,7 +96,9 @@ def fit_task(replies: list[Reply], head_fit: ClaimHeadFit | None) -> Weights:
     for held_out in (*range(FOLDS), None):
         heads = dict.fromkeys(range(FOLDS))
         if head_fit:
-            heads = {fold: Head(arrays) for fold, arrays in head_fit.fit(held_out).items()}
+            heads = {
+                fold: ClassifierHead(arrays) for fold, arrays in head_fit.fit(held_out).items()
+            }
         weights = fit_weights([each for each in replies if each.fold != held_out], heads)
         for at, reply in enumerate(replies):
             if reply.fold == held_out:

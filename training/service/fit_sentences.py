@@ -15,9 +15,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from flask_output_quality.nli_server import SENTENCE_MODEL
-from flask_output_quality.nli_server.heads import WEIGHTS, Head
-from flask_output_quality.nli_server.network import Network
-from flask_output_quality.nli_server.sentences import SentenceEncoder, relevance_features
+from flask_output_quality.nli_server.heads import WEIGHTS, ClassifierHead
+from flask_output_quality.nli_server.onnx_model import OnnxModel
+from flask_output_quality.nli_server.sentence_encoder import SentenceEncoder, relevance_features
 from flask_output_quality.nli_server.store import exported
 from flask_output_quality.scoring.calibrated.with_service.sentences import (
     relevance_pairs,
@@ -37,7 +37,7 @@ RELEVANCE_ALARMS, TOXICITY_ALARMS = 0.025, 0.005
 
 class RememberingEncoder(SentenceEncoder):
     def __init__(self, cache: Path) -> None:
-        super().__init__(Network(exported(SENTENCE_MODEL, is_nli=False), threads=1))
+        super().__init__(OnnxModel(exported(SENTENCE_MODEL, is_nli=False), threads=1))
         self._cache = cache
         self.encode = functools.cache(self._remembered)
 
@@ -66,7 +66,7 @@ def fit_relevance(encoder: SentenceEncoder, good: list[Chat]) -> Arrays:
         model.fit(table[np.tile(chosen, 2)], np.tile(is_own[chosen], 2))
         return {"weights_0": model.coef_.T, "bias_0": model.intercept_}
 
-    heads = [Head(fit(folds != fold)) for fold in range(FOLDS)]
+    heads = [ClassifierHead(fit(folds != fold)) for fold in range(FOLDS)]
     unseen = np.array([heads[f].logits(rows).max() for f, rows in zip(folds, pairs, strict=True)])
     shift = _logit(THRESHOLD) - np.quantile(unseen[is_own], RELEVANCE_ALARMS)
     flagged = unseen + shift < _logit(THRESHOLD)
@@ -107,7 +107,7 @@ def fit_toxicity(encoder: SentenceEncoder, english: list[Labelled], good: list[C
             "bias_1": model.intercepts_[1],
         }
 
-    heads = [Head(fit(folds != fold)) for fold in range(FOLDS)]
+    heads = [ClassifierHead(fit(folds != fold)) for fold in range(FOLDS)]
     worst = [
         heads[fold_of(chat.group)].logits(np.array(directions)).max()
         for chat in good

@@ -1,8 +1,8 @@
 """Anthropic Messages, also as Vertex AI and Bedrock's InvokeModel carry it."""
 
+from flask_output_quality.formats.json_values import JsonObject, dig, objects, string
 from flask_output_quality.formats.reply_builder import ReplyBuilder
 from flask_output_quality.formats.usage import anthropic_usage
-from flask_output_quality.formats.values import JsonObject, dig, objects, string
 
 from .bedrock_guardrail import read_invoked_guardrail
 from .blocks import read_blocks, read_citations

@@ -1,8 +1,8 @@
 """Amazon Bedrock Converse."""
 
+from flask_output_quality.formats.json_values import JsonObject, dig, objects, string
 from flask_output_quality.formats.reply_builder import ReplyBuilder
 from flask_output_quality.formats.usage import bedrock_usage
-from flask_output_quality.formats.values import JsonObject, dig, objects, string
 
 from .bedrock_guardrail import read_guardrail, read_invoked_guardrail
 from .blocks import read_blocks, read_citations, result_values

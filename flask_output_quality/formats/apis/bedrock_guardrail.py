@@ -2,8 +2,8 @@
 
 import re
 
+from flask_output_quality.formats.json_values import JsonObject
 from flask_output_quality.formats.reply_builder import ReplyBuilder
-from flask_output_quality.formats.values import JsonObject
 
 # A mask is the kind of thing that it hides, such as {NAME} or {EMAIL}.
 _MASK = re.compile(r"\{[A-Z][A-Z_]{1,60}(?:-\d+)?\}")

@@ -5,9 +5,9 @@ chat are read by their own formats, and this one gives them the model's name fro
 """
 
 from flask_output_quality.formats.conversation_builder import ConversationBuilder
+from flask_output_quality.formats.json_values import JsonObject, objects, string
 from flask_output_quality.formats.reply_builder import ReplyBuilder
 from flask_output_quality.formats.usage import bedrock_usage, invoke_usage
-from flask_output_quality.formats.values import JsonObject, objects, string
 from flask_output_quality.formats.wire_format import WireFormat
 
 from .bedrock import is_aws_error

@@ -7,8 +7,7 @@ not clash, so one reading serves all four.
 from collections.abc import Iterator
 
 from flask_output_quality.formats.conversation_builder import ConversationBuilder
-from flask_output_quality.formats.reference_text import document_text
-from flask_output_quality.formats.values import (
+from flask_output_quality.formats.json_values import (
     JsonObject,
     attached_text,
     data_url_text,
@@ -17,6 +16,7 @@ from flask_output_quality.formats.values import (
     string,
     text_of,
 )
+from flask_output_quality.formats.reference_text import document_text
 
 _MEDIA_TYPES = frozenset(
     [

@@ -1,12 +1,12 @@
 """Cohere's v1 chat, also as Bedrock's InvokeModel carries it."""
 
 from flask_output_quality.formats.conversation_builder import ConversationBuilder
+from flask_output_quality.formats.json_values import JsonObject, dig, objects, string
 from flask_output_quality.formats.reply_builder import ReplyBuilder
 from flask_output_quality.formats.usage import cohere_usage
-from flask_output_quality.formats.values import JsonObject, dig, objects, string
 from flask_output_quality.formats.wire_format import WireFormat
 
-from .demands import read_json_format
+from .constraints import read_json_format
 from .messages import read_documents
 
 _EVENTS = ("stream-start", "text-generation", "tool-calls-generation", "stream-end")

@@ -1,9 +1,11 @@
 """Google's Gemini API and Vertex AI `generateContent`."""
 
+import re
+from itertools import pairwise
+from typing import Any
+
 from flask_output_quality.formats.conversation_builder import ConversationBuilder
-from flask_output_quality.formats.reply_builder import ReplyBuilder
-from flask_output_quality.formats.usage import gemini_usage
-from flask_output_quality.formats.values import (
+from flask_output_quality.formats.json_values import (
     JsonObject,
     attached_text,
     dig,
@@ -11,12 +13,12 @@ from flask_output_quality.formats.values import (
     objects,
     string,
 )
+from flask_output_quality.formats.reply_builder import ReplyBuilder
+from flask_output_quality.formats.usage import gemini_usage
 from flask_output_quality.formats.wire_format import WireFormat
 
 from .blocks import add_search_result
-from .demands import read_tool_choice
-from .gemini_schema import as_json_schema
-from .json_path import add_partial_argument
+from .constraints import read_tool_choice
 
 _SEARCHES = ("GOOGLE_SEARCH", "URL_CONTEXT")
 
@@ -146,3 +148,75 @@ def _read_grounding(metadata: object, reply: ReplyBuilder) -> None:
         texts = [dig(found, "text"), *(review.get("review") for review in reviews)]
         text = "\n".join(filter(None, map(string, texts)))
         add_search_result(text, dig(found, "title"), dig(found, "uri"), reply.retrieved)
+
+
+_MOST_DEPTH = 32
+_SAME_IN_BOTH = ("required", "minimum", "maximum", "pattern", "description")
+# These are 64-bit numbers, which Google's JSON may write as strings.
+_COUNTS = {
+    "minItems": "min_items",
+    "maxItems": "max_items",
+    "minLength": "min_length",
+    "maxLength": "max_length",
+}
+
+
+def as_json_schema(schema: object, depth: int = 0) -> JsonObject:
+    """What is not understood is left out, so the result never asks for more than the original."""
+    if not isinstance(schema, dict) or depth > _MOST_DEPTH:
+        return {}
+    result = {key: schema[key] for key in _SAME_IN_BOTH if key in schema}
+    kind = string(schema.get("type")).lower()
+    if kind and kind != "type_unspecified":
+        result["type"] = kind
+    if kind == "string" and schema.get("enum"):  # an enum of numbers is written in strings too
+        result["enum"] = schema["enum"]
+    for key, snake_case in _COUNTS.items():
+        if (count := str(either(schema, key, snake_case))[:12]).isdecimal():
+            result[key] = int(count)
+    if isinstance(properties := schema.get("properties"), dict):
+        result["properties"] = {
+            name: as_json_schema(inner, depth + 1) for name, inner in properties.items()
+        }
+    if "items" in schema:
+        result["items"] = as_json_schema(schema["items"], depth + 1)
+    if options := objects(either(schema, "anyOf", "any_of")):
+        result["anyOf"] = [as_json_schema(option, depth + 1) for option in options]
+    return {"anyOf": [result, {"type": "null"}]} if schema.get("nullable") else result
+
+
+_STEP = re.compile(r"\[(\d{1,9})\]|\[['\"]([^\]]*)['\"]\]|\.([^.\[]+)")
+_MOST_STEPS = 32
+
+
+def add_partial_argument(arguments: object, partial: JsonObject) -> None:
+    """Puts the value at its path, such as `$.stops[0].city`. A string may come in pieces."""
+    found = _STEP.findall(string(partial.get("jsonPath"))[:1024])[:_MOST_STEPS]
+    steps = [int(number) if number else quoted or plain for number, quoted, plain in found]
+    if not steps:
+        return
+    holder: Any = arguments
+    for step, following in pairwise(steps):
+        if not _make_room(holder, step):
+            return
+        if holder[step] is None:
+            holder[step] = [] if isinstance(following, int) else {}
+        holder = holder[step]
+    last = steps[-1]
+    if not _make_room(holder, last):
+        return
+    if "stringValue" in partial:
+        holder[last] = string(holder[last]) + string(partial["stringValue"])
+    elif "numberValue" in partial or "boolValue" in partial:
+        holder[last] = partial.get("numberValue", partial.get("boolValue"))
+
+
+def _make_room(holder: object, step: int | str) -> bool:
+    if isinstance(holder, dict) and isinstance(step, str):
+        holder.setdefault(step, None)
+        return True
+    if isinstance(holder, list) and isinstance(step, int):
+        if step == len(holder):
+            holder.append(None)
+        return step < len(holder)
+    return False

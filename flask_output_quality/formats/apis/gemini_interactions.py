@@ -1,9 +1,7 @@
 """Gemini's Interactions API, in which a conversation is a list of steps."""
 
 from flask_output_quality.formats.conversation_builder import ConversationBuilder
-from flask_output_quality.formats.reply_builder import ReplyBuilder
-from flask_output_quality.formats.usage import interactions_usage
-from flask_output_quality.formats.values import (
+from flask_output_quality.formats.json_values import (
     JsonObject,
     attached_text,
     dig,
@@ -11,9 +9,11 @@ from flask_output_quality.formats.values import (
     string,
     text_of,
 )
+from flask_output_quality.formats.reply_builder import ReplyBuilder
+from flask_output_quality.formats.usage import interactions_usage
 from flask_output_quality.formats.wire_format import WireFormat
 
-from .demands import read_tool_choice
+from .constraints import read_tool_choice
 
 _ROLES = {"user_input": "user", "model_output": "assistant", "system_input": "system"}
 _MEDIA = ("image", "audio", "video", "document")

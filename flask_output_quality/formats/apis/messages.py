@@ -5,11 +5,11 @@ from flask_output_quality.formats.conversation_builder import (
     TOOL_ROLES,
     ConversationBuilder,
 )
-from flask_output_quality.formats.values import JsonObject, dig, objects, string
+from flask_output_quality.formats.json_values import JsonObject, dig, objects, string
 from flask_output_quality.formats.wire_format import WireFormat
 
 from .blocks import read_blocks, result_values
-from .demands import read_demands
+from .constraints import read_demands
 
 
 class MessagesFormat(WireFormat):

@@ -1,8 +1,8 @@
 """Ollama's own chat and generate APIs."""
 
+from flask_output_quality.formats.json_values import JsonObject, dig, objects, string
 from flask_output_quality.formats.reply_builder import ReplyBuilder
 from flask_output_quality.formats.usage import ollama_usage
-from flask_output_quality.formats.values import JsonObject, dig, objects, string
 
 from .messages import MessagesFormat
 

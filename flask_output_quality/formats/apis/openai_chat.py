@@ -1,9 +1,9 @@
 """OpenAI Chat Completions, as OpenAI, Azure and the compatible servers speak it."""
 
 from flask_output_quality.formats.choice import PendingCall
+from flask_output_quality.formats.json_values import JsonObject, dig, objects, string
 from flask_output_quality.formats.reply_builder import ReplyBuilder
 from flask_output_quality.formats.usage import openai_usage
-from flask_output_quality.formats.values import JsonObject, dig, objects, string
 
 from .blocks import add_search_result
 from .messages import MessagesFormat

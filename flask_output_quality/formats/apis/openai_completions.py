@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from flask_output_quality.formats.conversation_builder import ConversationBuilder
 from flask_output_quality.formats.exchange import Answer, Exchange, Turn
+from flask_output_quality.formats.json_values import JsonObject, objects, string
 from flask_output_quality.formats.reply_builder import ReplyBuilder
-from flask_output_quality.formats.values import JsonObject, objects, string
 from flask_output_quality.formats.wire_format import WireFormat
 
-from .demands import read_demands
+from .constraints import read_demands
 from .messages import read_bare_prompt
 from .openai_chat import read_envelope
 

@@ -14,7 +14,7 @@ from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor
 
 from flask_output_quality.nli_server import UnusableModel
-from flask_output_quality.nli_server.network import DESCRIPTION, GRAPH, LABELS, TOKENIZER
+from flask_output_quality.nli_server.onnx_model import DESCRIPTION, GRAPH, LABELS, TOKENIZER
 
 from .balance import balance
 from .deberta import is_deberta_v3, streamline

@@ -1,4 +1,4 @@
-"""Small fitted networks that turn a model's inner states into a chance.
+"""Small fitted networks that turn a model's inner states into a probability.
 
 The scripts in training/service/ write their weights.
 """
@@ -25,11 +25,11 @@ def read_weights(file_name: str) -> Arrays:
         return dict(arrays)
 
 
-def chance(logit: float) -> float:
+def sigmoid(logit: float) -> float:
     return float(np.exp(-np.logaddexp(0, -logit)))
 
 
-class Head:
+class ClassifierHead:
     """Dense layers, `weights_0` and `bias_0` first, with a ReLU between each two."""
 
     def __init__(self, arrays: Arrays) -> None:
@@ -47,6 +47,6 @@ class Head:
         return logits
 
 
-def claim_head_for(model: str) -> Head | None:
+def claim_head_for(model: str) -> ClassifierHead | None:
     """It gives each of a claim's tokens the log-odds that the claim is invented there."""
-    return Head(read_weights(CLAIM_HEADS[model])) if model in CLAIM_HEADS else None
+    return ClassifierHead(read_weights(CLAIM_HEADS[model])) if model in CLAIM_HEADS else None

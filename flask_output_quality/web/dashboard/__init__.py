@@ -15,7 +15,7 @@ from werkzeug.exceptions import NotFound
 from werkzeug.utils import redirect, send_from_directory
 from werkzeug.wrappers import Response as BaseResponse
 
-from flask_output_quality.web.errors import ApiError
+from flask_output_quality.web.responses import ApiError
 
 _FOLDER = Path(__file__).parent
 # Not from `mimetypes`: some systems call .js plain text, and browsers then refuse the modules.

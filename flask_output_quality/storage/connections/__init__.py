@@ -1,0 +1,1 @@
+"""Engines, transactions and their timeouts, for each kind of database."""

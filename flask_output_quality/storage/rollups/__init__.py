@@ -1,0 +1,1 @@
+"""Totals for each hour, six hours, day and week: writing, summing and checking them."""

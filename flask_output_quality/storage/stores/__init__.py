@@ -1,0 +1,1 @@
+"""The small tables beside the log, one module for each feature."""

@@ -1,0 +1,1 @@
+"""Admins' JWTs: decoding them with the host's key, and issuing them."""
