@@ -29,10 +29,9 @@ lint: .venv/test.installed .venv/lint.installed
 	$(BIN)/lint-imports
 
 # With DATA, the folder of labelled data, the calls are real ones. Without it they are made up.
-bench: .venv/test.installed .venv/litellm/bin/litellm
-	$(BIN)/python -m benchmarks.overhead --litellm .venv/litellm/bin/litellm $(if $(DATA),--data $(DATA))
-	$(BIN)/python -m benchmarks.storage
-	$(BIN)/python -m benchmarks.conversations
+# PARTS names those to run, as in PARTS="calls memory".
+bench: .venv/test.installed .venv/nli.installed .venv/litellm/bin/litellm
+	$(BIN)/python -m benchmarks.speed --litellm .venv/litellm/bin/litellm $(if $(DATA),--data $(DATA)) $(PARTS)
 
 .venv/litellm/bin/litellm: | $(BIN)/python
 	$(PYTHON) -m venv .venv/litellm

@@ -12,10 +12,10 @@ from pathlib import Path
 
 from tests.support.servers import Reaper, Server
 
-from . import traffic
 from .host import HEADERS, send_all
+from .table import print_row
+from .traffic import MODEL, as_bodies
 
-ROUNDS = 2
 CALLS_A_TURN = 20
 _START_PATIENCE = 60
 _KEY = HEADERS["Authorization"].removeprefix("Bearer ")
@@ -33,9 +33,9 @@ _OFFLINE = {
 
 @contextmanager
 def _litellm(program, upstream_url, folder, first_body):
-    model = {"model": "openai/m1", "api_base": f"{upstream_url}/v1", "api_key": "dummy"}
+    model = {"model": f"openai/{MODEL}", "api_base": f"{upstream_url}/v1", "api_key": "dummy"}
     config = {
-        "model_list": [{"model_name": "m1", "litellm_params": model}],
+        "model_list": [{"model_name": MODEL, "litellm_params": model}],
         "litellm_settings": {"telemetry": False},
         "general_settings": {"master_key": _KEY},
     }
@@ -68,15 +68,14 @@ def _wait_until_up(proxy, url, body):
     raise RuntimeError("LiteLLM's proxy did not start")
 
 
-def compare(calls, program):
+def against_litellm(traffic, program):
     if program is None:
-        print("\nThere is no comparison with LiteLLM, since --litellm was not given.")
-        return
+        raise RuntimeError("--litellm was not given")
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         threads = ("gunicorn", "--threads=4", "--keep-alive=600")
         upstream = stack.enter_context(
-            Server(f"benchmarks.overhead.host:create_app(None, {folder!r})", *threads)
+            Server(f"benchmarks.speed.host:create_app(None, {folder!r})", *threads)
         )
         settings = {
             "UPSTREAM_URL": upstream.url,
@@ -85,23 +84,17 @@ def compare(calls, program):
             "DATABASE_URL": f"sqlite:///{folder}/gateway.db",
             "OUTPUT_QUALITY_STATE_DIR": folder,
             "OUTPUT_SCORING_TIMEOUT_MS": "60000",
-            "OUTPUT_QUALITY_CACHE_BYTES": "0",  # every round is the same organisation's here
         }
         ours = stack.enter_context(
             Server("example_app.gateway:create_app()", *threads, env=settings)
         )
-        bodies = traffic.as_bodies(calls, 0)
+        bodies = as_bodies(traffic.rag)
         theirs = stack.enter_context(_litellm(program.absolute(), upstream.url, folder, bodies[0]))
         latencies = {url: [] for url in (upstream.url, ours.url, theirs)}
-        for number in range(1 + ROUNDS):  # the first round only warms up
-            for start in range(0, len(bodies) if number else CALLS_A_TURN, CALLS_A_TURN):
-                for url, its_latencies in latencies.items():
-                    timings = send_all(url, bodies[start : start + CALLS_A_TURN])
-                    its_latencies += [timing.total_ms for timing in timings if number]
+        for start in range(0, len(bodies), CALLS_A_TURN):  # the first turn only warms up
+            for url, its_latencies in latencies.items():
+                timings = send_all(url, bodies[start : start + CALLS_A_TURN])
+                its_latencies += [timing.seconds for timing in timings if start]
     direct, through_ours, through_theirs = map(statistics.median, latencies.values())
-    added, by_litellm = through_ours - direct, through_theirs - direct
-    print(
-        "\n| A direct call | The example gateway adds | LiteLLM's proxy adds | Ratio |"
-        "\n|--:|--:|--:|--:|"
-        f"\n| {direct:.1f} ms | {added:.1f} ms | {by_litellm:.1f} ms | {added / by_litellm:.2f}× |"
-    )
+    what = "What the example gateway adds to a direct call, against LiteLLM's proxy"
+    print_row(what, through_ours - direct, through_theirs - direct, "0.5×")

@@ -1,1 +1,0 @@
-"""What the extension adds to a request, against the same gateway without it."""

@@ -1,0 +1,1 @@
+"""What the extension costs, with each figure beside a baseline from the same run."""
