@@ -178,8 +178,8 @@ WATCH_A_BACKLOG = """
 from gevent import monkey; monkey.patch_all()
 import gevent
 from flask_output_quality.audit.entry import Draft
-from flask_output_quality.storage.log import Pending
-from flask_output_quality.storage.spool_file import BATCH_ENTRIES
+from flask_output_quality.storage.log.log_store import Pending
+from flask_output_quality.storage.spool.file import BATCH_ENTRIES
 from tests.support.gateway import create_app
 
 services = create_app().extensions["output_quality"].services

@@ -16,7 +16,7 @@ FIXTURES = Path(__file__).with_name("fixtures")
 
 UPGRADE_ON_CUE = """
 import sys
-from flask_output_quality.storage.database import Database
+from flask_output_quality.storage.connections.database import Database
 database = Database.at(sys.argv[1])
 print(flush=True)
 input()
