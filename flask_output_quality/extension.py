@@ -36,7 +36,10 @@ AdminLoader = TypeVar("AdminLoader", bound=Callable[[dict[str, Any]], object])
 
 
 class OutputQuality:
-    """Scores the LLM replies that pass through an app, logs them, and serves the admin API."""
+    """Scores the LLM replies that pass through an app, logs them, and serves the admin API.
+
+    One instance can serve several apps, and each app has its own state.
+    """
 
     def __init__(self, app: Flask | None = None) -> None:
         self._hooks = Hooks()
@@ -64,7 +67,9 @@ class OutputQuality:
     def admin_loader(self, loader: AdminLoader) -> AdminLoader:
         """Registers a function from a verified token's claims to what its bearer may see.
 
-        It returns True for everything, an organisation's id for that one alone, or None.
+        It returns True for everything, an organisation's id or a list of them for those alone, or
+        None for a 403. A token with the viewer's, the reviewer's or the scraper's role still has
+        only that role.
         """
         self._hooks.admin_loader = loader
         return loader
@@ -86,7 +91,11 @@ class OutputQuality:
         return register
 
     def register_format(self, wire_format: WireFormat) -> None:
-        """Adds a wire format, to be tried before the built-in ones."""
+        """Adds a wire format, to be tried before the built-in ones.
+
+        The one registered last is tried first, and replaces an earlier one of the same name. An
+        exception that it raises is logged, and never reaches the client.
+        """
         FormatRegistry().register(wire_format)  # a faulty one fails here, even before any app
         self._hooks.formats.append(wire_format)
         for runtime in self._runtimes:
@@ -118,6 +127,11 @@ class OutputQuality:
 
         It gets the scores and the entry, and returns None or anything that a view may return. It
         may also `abort`. If it raises anything else, or is late, the original reply goes out.
+
+        The replacement keeps the headers that other hooks added, and gets its own length, type,
+        encoding and ETag. With several choices, the guard is asked about each until it replaces
+        one. If scoring has not finished after three quarters of the time budget, it is asked about
+        the reply as judged without its prompt, so that a long prompt does not get past it.
         """
         self._hooks.guard = guard
         return guard
@@ -126,6 +140,9 @@ class OutputQuality:
         """Registers your own judge of a sample of replies. It runs on a thread of ours.
 
         It returns a verdict by score, such as `{"hallucination": False}` for a bad reply, or None.
+
+        It gets a `Sample` from memory, so no text need be kept. If it is slow or fails, only its
+        verdict is lost, and health says so.
         """
         self._hooks.second_opinion = judge
         return judge
@@ -134,6 +151,9 @@ class OutputQuality:
         """In a view: the scores of a reply to this request, as text or as the provider gave it.
 
         Returns None past the time budget, for a reply with no text, and while scoring is off.
+
+        A reply that is then sent is not scored again, and keeps its scores whatever the sample
+        rate. Call `annotate` first, so that both see the same context.
         """
         if not has_request_context():
             raise OutputQualityError("`assess` is for a view; elsewhere, use `record`")
@@ -216,6 +236,8 @@ class OutputQuality:
         """Logs an end user's thumb on a reply, without waiting for the database.
 
         Needs an app context. Raises `ValueError`, naming the argument, if one is wrong.
+
+        The latest thumb on a reply, or on one of its scores, stands.
         """
         runtime = current_runtime()
         note = record.feedback_note(event_id, good, metric)

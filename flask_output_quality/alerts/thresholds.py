@@ -1,4 +1,4 @@
-"""The spec's alerts: the overall averages and single replies, against the thresholds."""
+"""The alerts that are no incidents: overall averages and single replies, against the thresholds."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence

@@ -32,7 +32,11 @@ from .group import caught_up, commands
 def verify(
     checkpoint: IO[bytes] | None, exported: io.TextIOBase | None, partial: bool, as_json: bool
 ) -> None:
-    """Check the audit log. Exits with 1 unless it is valid."""
+    """Check the audit log. Exits with 1 unless it is valid.
+
+    It reads the whole log, and says how many losses a valid log records. With --file it needs the
+    keys but not the database.
+    """
     keys = current_runtime().keys
     if partial and not exported:
         raise click.UsageError("--partial goes with --file")
@@ -56,7 +60,11 @@ def verify(
 @commands.command()
 @click.option("--quick", is_flag=True, help="Sign the head alone, which needs the secret to check.")
 def checkpoint(quick: bool) -> None:
-    """Print a signed checkpoint of the log, to keep somewhere else."""
+    """Print a signed checkpoint of the log, to keep somewhere else.
+
+    It reads the whole log, and adds the public signature only if the chain verifies. A checkpoint
+    of 0.1.0, like a quick one, needs the secret to check.
+    """
     runtime = caught_up()
     if quick:
         taken, problem = verification.quick_checkpoint(runtime.database, runtime.keys), None
@@ -70,7 +78,11 @@ def checkpoint(quick: bool) -> None:
 @commands.command("public-key")
 @click.option("--all", "every_key", is_flag=True, help="Also those of the earlier secrets.")
 def public_key(every_key: bool) -> None:
-    """Print the key with which an auditor checks a checkpoint. It cannot sign one."""
+    """Print the key with which an auditor checks a checkpoint. It cannot sign one.
+
+    Give it to the auditor once, by a channel that they trust. After a rotation of keys they need
+    --all.
+    """
     keys = current_runtime().keys
     for key_id in keys if every_key else [keys.signing_id]:
         click.echo(keys.public_key(key_id))
@@ -80,7 +92,12 @@ def public_key(every_key: bool) -> None:
 @click.argument("event_id")
 @click.argument("file", type=click.File("rb"))
 def prove(event_id: str, file: IO[bytes]) -> None:
-    """Check that FILE (or -) holds the reply that this entry scored. Exits with 1 if not."""
+    """Check that FILE holds the reply that this entry scored.
+
+    FILE, or - for standard input, holds the reply's text and not the JSON around it. Changed line
+    endings and <think> blocks make no difference. It needs the secret, so that nobody can guess a
+    short reply from an export. It exits with 1 for any other text.
+    """
     runtime, raw = caught_up(), file.read()
     found = find_event(runtime.database, clean_name(event_id), Filters())
     if found is None:

@@ -94,7 +94,12 @@ def upgrade() -> None:
     "--lost-keys", is_flag=True, help="Also prune entries whose secret is lost, unverified."
 )
 def prune(days: int | None, lost_keys: bool) -> None:
-    """Remove old entries, keeping their rollups, and stored text that has expired."""
+    """Remove old entries, keeping their rollups, and stored text that has expired.
+
+    It removes the calls of whole UTC days. Entries of other types stay. An audit.pruned entry first
+    signs the day's rollups and the ranges that will be missing, and names any lost key in
+    unverified_keys.
+    """
     runtime = caught_up()
     pruned, texts = retention.apply(
         runtime.database, runtime.keys, runtime.options, days, lost_keys=lost_keys
@@ -110,7 +115,12 @@ def prune(days: int | None, lost_keys: bool) -> None:
 @click.option("--user", metavar="ID", help="With --org, only this user's.")
 @click.option("--event", metavar="ID", help="Only this call's.")
 def erase(org: str | None, user: str | None, event: str | None) -> None:
-    """Remove stored text and its notes, from the spool too. The entries stay."""
+    """Remove stored text and its notes, from the spool too. The entries stay.
+
+    Labels stay too. A damaged spool that was set aside is deleted, and other hosts drop the text
+    from their spools when they next write. A user is found by a keyed digest, so keep earlier keys
+    for as long as you keep text.
+    """
     if "" in (user, event):  # an unset variable in a script must not erase everybody's
         raise click.UsageError("--user and --event each need an id.")
     runtime = current_runtime()
@@ -138,7 +148,11 @@ _COLOURS = {"ok": "green", "off": None, "warning": "yellow", "failing": "red"}
 
 @commands.command()
 def doctor() -> None:
-    """Check each part, and say how to mend what is wrong. Exits with 1 if one is failing."""
+    """Check each part, and say how to mend what is wrong.
+
+    It exits with 1 if a check is failing. Beside the checks of the health route, it runs the app's
+    before_request functions to see whether they lock admins out.
+    """
     runtime, token = current_runtime(), None
     with suppress(OutputQualityError):  # `token` says why; the dashboard can still be tried
         claims = {"role": runtime.options.admin_role}
@@ -178,7 +192,17 @@ def alerts(period: str | None) -> None:
 @click.option("--org", callback=organisation, help="From and for one organisation alone.")
 @click.option("--undo", is_flag=True, help="Remove the correction.")
 def learn(org: str | None, undo: bool) -> None:
-    """Correct the hallucination judge, if that wins on labels that the fit did not see."""
+    """Correct the hallucination and groundedness scores from reviewers' labels.
+
+    It reads the latest 1,000 replies with kept text that have a label on hallucination or
+    groundedness, and then those with a judge's verdict, which counts for less. The correction is
+    applied only if the labels are clearly not random, the errors are fewer, and it loses at most 3%
+    of the faults, or one. Where false alarms are rare, label some flagged replies too.
+
+    An organisation's correction takes the place of the one for all, which uses no label from a
+    token that is confined to organisations. A correction holds weights for checksums of words, and
+    no text, so it outlasts text that merely expires.
+    """
     runtime, org_id = caught_up(), org or EVERYONE
     if undo:
         was_there = learning.undo(runtime, org_id, actor())

@@ -51,6 +51,7 @@ class ConversationBuilder:
         self._json_schema: object = None
 
     def add_system(self, content: object) -> None:
+        """System text: a string, or a list of parts."""
         if content and (text := text_of(content)):
             self._entries.append(_Entry("system", text, "prompt"))
 
@@ -131,6 +132,7 @@ class ConversationBuilder:
         self._allowed_tools = None if names is None else frozenset(map(string, names))
 
     def demand_json(self, schema: object = None) -> None:
+        """The reply must be JSON, and fit this schema if there is one."""
         self._wants_json = True
         self._json_schema = schema if isinstance(schema, dict) else None
 

@@ -9,7 +9,13 @@ from .reply_builder import ReplyBuilder
 
 
 class WireFormat(ABC):
-    """One API's request and reply shapes. An instance is shared by threads: keep no state in it."""
+    """One API's request and reply shapes. An instance is shared by threads: keep no state in it.
+
+    Its methods get parsed JSON objects, after decompression and the limits on size and time. The
+    builders' methods take JSON values of any type, and ignore a value of the wrong type. Where a
+    reply has several choices, pass `index=` to say which one is meant. An event with an `error` key
+    marks the call as failed.
+    """
 
     # Stored with each entry.
     name: str

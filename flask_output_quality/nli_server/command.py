@@ -62,7 +62,16 @@ def serve_nli(
     exports: Path | None,
     threads: int | None,
 ) -> None:
-    """Serve the models for DLP_DEBERTA_VALIDATOR_URL."""
+    """Serve the models for DLP_DEBERTA_VALIDATOR_URL.
+
+    A model must be a classifier whose id2label has entailment, neutral and contradiction. The
+    calibrated profile is fitted on the default model's answers; cross-encoder/nli-deberta-v3-xsmall
+    is faster, but misses more small edits. A model is exported once, so delete its export to get a
+    newer revision.
+
+    The precision auto is int8 on a CPU, and float32 on a GPU. An x86 processor without VNNI gains
+    less from int8. For CUDA, which is not tested, install onnxruntime-gpu in place of onnxruntime.
+    """
     # Try the port before a long download, but let callers be refused, not kept waiting, until then.
     _listen(host, port).close()
     with _plain_errors():

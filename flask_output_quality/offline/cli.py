@@ -97,7 +97,23 @@ _file_options = _options(
 @click.option("-o", "--output", type=click.Path(dir_okay=False, allow_dash=True), default="-")
 @click.option("--to", type=click.Choice(["jsonl", "csv"]), help="Default: by --output, else jsonl.")
 def score(output: str, to: str | None, **options: Any) -> None:
-    """Add scores to each row of FILE: JSON Lines, JSON or CSV, plain or .gz, or - for stdin."""
+    """Add scores to each row of FILE.
+
+    FILE is JSON Lines, JSON or CSV, plain or .gz, or - for standard input. Case, spaces and
+    punctuation do not matter in a column's name. Up to 49 lines of titles are passed over, and a
+    cell may hold 64 million characters.
+
+    Each row gains the four scores, which are empty where they were not judged, and not_judged,
+    checks, evidence, has_context, refusal, deberta_used and profile_version. A row that could not
+    be scored has a scoring_error instead.
+
+    In CSV output, the first row sets the columns, and later rows' other fields are JSON in
+    other_fields. An apostrophe stands wherever a spreadsheet could begin a formula, and these
+    commands drop it when they read the file again.
+
+    The exit status is 1 if a row, the file or the NLI service could not be used, and 2 for a wrong
+    option.
+    """
     as_csv = (to or format_of(output)) == "csv"
     with _running(**options) as run:
         if output != "-" and os.path.exists(output) and _is_same_file(run.source, output):
@@ -131,7 +147,19 @@ def evaluate(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Measure a score against the labels in FILE, where 1 marks a bad reply."""
+    """Measure a score against the labels in FILE, where 1 marks a bad reply.
+
+    true and false, yes and no, and bad and good work too. A row's label counts only for its metric,
+    if it has one. With --json, the first score's report is the top level, and the rest are in
+    other_dimensions.
+
+    The figures cover only the replies that could be judged. AUROC is the chance that a bad reply
+    scores below a good one. The calibration error is the gap between the scores and the real share
+    of good replies, over ten ranges of score. The suggested threshold has the best F1 on these same
+    rows, so its figures are optimistic.
+
+    FILE and the exit status are as for score.
+    """
     if labels and labels[0].casefold() == labels[1].casefold():
         raise click.BadParameter("the two labels must differ.", param_hint="--labels")
     with _running(**options) as run:
@@ -181,6 +209,11 @@ def compare(a: str, b: str, threshold: float, as_json: bool, **options: Any) -> 
     """Say whether the replies in B are worse than those in A.
 
     The exit status is 0 if no harm is shown, 1 if B is worse, and 2 for input that cannot be used.
+
+    A reply is good if it is not empty or a refusal, has no judged score below the threshold, and
+    fails no check. Rows are paired by their prompt, or by their question and context. If fewer than
+    90% have a partner you get a warning, since a difference may then come from the traffic. A file
+    of fewer than 5 replies shows no harm.
     """
     if a == b == "-":
         raise click.UsageError("only one of A and B can be standard input.")
@@ -241,6 +274,10 @@ def replay(
 
     The exit status is 0 if they pass, 1 if they are worse or too many have a fault, and 2 if a
     case or the server could not be used. The next run then sends only what is left.
+
+    A fault is an empty reply, a failed check, or a score below the threshold that no reviewer
+    overruled. The replies of an unfinished run stay in a .partial file beside the output, or else
+    the input. Delete it to start afresh.
     """
     saved = Path(f"{output or options['file']}.partial")
     endpoint = Endpoint(url, api_key, concurrency, retries, timeout)

@@ -12,7 +12,7 @@ from flask_output_quality.scoring.scorer import nli_client_for
 from flask_output_quality.scoring.wordlist import WordList
 from flask_output_quality.settings.table import Options
 
-# What the spec's heuristic formulas give a reply that shares nothing with its prompt.
+# What the formulas of `standard` give a reply that shares nothing with its prompt.
 _STANDARD_FLOORS = {"groundedness": 0.3, "hallucination": 0.15}
 
 

@@ -101,7 +101,7 @@ class Reports:
         rows = [row(name, group) for name, group in groups.items() if group.calls]
         overall = summary.overall()
         return {
-            # The spec's entries always have averages, so groups that have none stand apart.
+            # Programs count on `entries` to have averages, so groups that have none stand apart.
             "entries": [row for row in rows if row["event_count"]],
             "unscored_entries": [row for row in rows if not row["event_count"]],
             "group_by": group_by,

@@ -71,7 +71,7 @@ def composite(summary: Summary) -> Estimate | None:
     sizes = {metric: size for metric in COMPOSITE if (size := summary.judged(metric).scored)}
     if not sizes:
         return None
-    # The averages as shown, so that the spec's formula holds on a report's own figures.
+    # The averages as shown, so that the composite is the mean of a report's own figures.
     means = {metric: summary.average(metric) or 0.0 for metric in sizes}
     weights = {metric: 1 / (len(sizes) * size) for metric, size in sizes.items()}
     parts = [part for part in summary.by_method().values() if part.scored]

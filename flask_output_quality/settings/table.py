@@ -1,4 +1,4 @@
-"""The one table of settings. Each field carries its public name, its kind and its default."""
+"""The one table of settings, from which docs/settings.md is generated."""
 
 import os
 from collections.abc import Mapping
@@ -23,8 +23,8 @@ _DAYS = whole_number(1, 36_500)
 Table = TypeVar("Table")
 
 
-def _setting(name: str, kind: Kind, default: Any = None) -> Any:
-    return field(default=default, metadata={"name": name, "kind": kind}, repr=False)
+def _setting(name: str, kind: Kind, default: Any = None, *, about: str) -> Any:
+    return field(default=default, metadata={"name": name, "kind": kind, "about": about}, repr=False)
 
 
 def threshold_key(metric: str) -> str:
@@ -33,7 +33,10 @@ def threshold_key(metric: str) -> str:
 
 def _with_a_threshold_for_each_score(table: type[Table]) -> type[Table]:
     for dimension in DIMENSION_TABLE:
-        setting = _setting(threshold_key(dimension.name), _SHARE, dimension.default_threshold)
+        about = f"A reply whose {dimension.name} score is below this is flagged."
+        setting = _setting(
+            threshold_key(dimension.name), _SHARE, dimension.default_threshold, about=about
+        )
         setattr(table, dimension.name, setting)
         table.__annotations__[dimension.name] = float
     return table
@@ -44,22 +47,93 @@ def _with_a_threshold_for_each_score(table: type[Table]) -> type[Table]:
 class Tunables:
     """The settings that an admin may change while the app runs."""
 
-    enabled: bool = _setting("output_scoring_enabled", BOOLEAN, False)
-    timeout_ms: int = _setting("output_scoring_timeout_ms", whole_number(1, 600_000), 500)
-    mode: str = _setting("output_scoring_mode", one_of("sync", "background"), "sync")
-    sample_rate: float = _setting("output_scoring_sample_rate", _SHARE, 1.0)
-    profile: str = _setting("output_scoring_profile", one_of(*PROFILES), DEFAULT_PROFILE)
-    alert_on_single_response: bool = _setting("quality_alert_on_single_response", BOOLEAN, True)
-    alert_on_regression: bool = _setting("quality_alert_on_regression", BOOLEAN, True)
-    alert_min_count: int = _setting("quality_alert_min_count", whole_number(1, 10**9), 30)
-    alert_bad_share: float = _setting("quality_alert_bad_share", _SHARE, 0.25)
-    alert_skipped_share: float = _setting("quality_alert_skipped_share", _SHARE, 0.5)
-    alert_failed_share: float = _setting("quality_alert_failed_share", _SHARE, 0.1)
-    alert_refused_share: float = _setting("quality_alert_refused_share", _SHARE, 0.25)
-    alert_check_share: float = _setting("quality_alert_check_share", _SHARE, 0.1)
-    judge_daily_calls: int = _setting("quality_judge_daily_calls", whole_number(0, 10**6), 200)
-    checks_off: tuple[str, ...] = _setting("output_checks_off", kinds.CHECK_NAMES, ())
-    accepted_text: tuple[str, ...] = _setting(ACCEPTED_TEXT, kinds.TEXTS, ())
+    enabled: bool = _setting(
+        "output_scoring_enabled", BOOLEAN, False, about="Whether calls are scored and logged."
+    )
+    timeout_ms: int = _setting(
+        "output_scoring_timeout_ms",
+        whole_number(1, 600_000),
+        500,
+        about="The time budget for scoring one call.",
+    )
+    mode: str = _setting(
+        "output_scoring_mode",
+        one_of("sync", "background"),
+        "sync",
+        about="In `sync` mode a reply waits for its scores, and in `background` mode it does not.",
+    )
+    sample_rate: float = _setting(
+        "output_scoring_sample_rate", _SHARE, 1.0, about="The share of calls that are scored."
+    )
+    profile: str = _setting(
+        "output_scoring_profile",
+        one_of(*PROFILES),
+        DEFAULT_PROFILE,
+        about="`calibrated` is fitted on data, and `standard` is fixed formulas.",
+    )
+    alert_on_single_response: bool = _setting(
+        "quality_alert_on_single_response",
+        BOOLEAN,
+        True,
+        about="Whether the day's first flagged reply raises an alert.",
+    )
+    alert_on_regression: bool = _setting(
+        "quality_alert_on_regression",
+        BOOLEAN,
+        True,
+        about="Whether to alert when a group gets worse than it was.",
+    )
+    alert_min_count: int = _setting(
+        "quality_alert_min_count",
+        whole_number(1, 10**9),
+        30,
+        about="How many replies an incident needs. An outage needs a third as many.",
+    )
+    alert_bad_share: float = _setting(
+        "quality_alert_bad_share",
+        _SHARE,
+        0.25,
+        about="The limit on the share of replies below a threshold.",
+    )
+    alert_skipped_share: float = _setting(
+        "quality_alert_skipped_share",
+        _SHARE,
+        0.5,
+        about="The limit on the share of calls that could not be scored.",
+    )
+    alert_failed_share: float = _setting(
+        "quality_alert_failed_share",
+        _SHARE,
+        0.1,
+        about="The limit on the share of calls that fail.",
+    )
+    alert_refused_share: float = _setting(
+        "quality_alert_refused_share", _SHARE, 0.25, about="The limit on the share of refusals."
+    )
+    alert_check_share: float = _setting(
+        "quality_alert_check_share",
+        _SHARE,
+        0.1,
+        about="The limit on the share of checked replies that fail one check.",
+    )
+    judge_daily_calls: int = _setting(
+        "quality_judge_daily_calls",
+        whole_number(0, 10**6),
+        200,
+        about="The most second opinions in a UTC day, for all hosts together.",
+    )
+    checks_off: tuple[str, ...] = _setting(
+        "output_checks_off",
+        kinds.CHECK_NAMES,
+        (),
+        about="The names of the checks that should not run.",
+    )
+    accepted_text: tuple[str, ...] = _setting(
+        ACCEPTED_TEXT,
+        kinds.TEXTS,
+        (),
+        about="A JSON list of up to 100 texts that are never a fault.",
+    )
 
     def thresholds(self) -> dict[str, float]:
         return {metric: getattr(self, metric) for metric in DIMENSIONS}
@@ -69,76 +143,269 @@ class Tunables:
 class Options:
     """The settings that only the operator sets. The API neither shows nor changes them."""
 
-    force_off: bool = _setting("OUTPUT_QUALITY_FORCE_OFF", BOOLEAN, False)
-
-    deberta_url: str | None = _setting("DLP_DEBERTA_VALIDATOR_URL", kinds.HTTP_URL)
-    deberta_timeout: float = _setting("OUTPUT_QUALITY_DEBERTA_TIMEOUT", number(0.001, 600), 3.0)
-    toxicity_terms: Mapping[str, str | None] | None = _setting(
-        "OUTPUT_QUALITY_TOXICITY_TERMS", kinds.MAPPING
+    force_off: bool = _setting(
+        "OUTPUT_QUALITY_FORCE_OFF",
+        BOOLEAN,
+        False,
+        about="Stops all scoring and logging, even by `record`, whatever is stored.",
     )
-    cache_bytes: int = _setting("OUTPUT_QUALITY_CACHE_BYTES", whole_number(0, 2**40), 16 * MIB)
 
-    judge_url: str | None = _setting("OUTPUT_QUALITY_JUDGE_URL", kinds.HTTP_URL)
-    judge_model: str | None = _setting("OUTPUT_QUALITY_JUDGE_MODEL", kinds.TEXT)
-    judge_key: str | None = _setting("OUTPUT_QUALITY_JUDGE_KEY", kinds.TEXT)
+    deberta_url: str | None = _setting(
+        "DLP_DEBERTA_VALIDATOR_URL", kinds.HTTP_URL, about="The address of the model service."
+    )
+    deberta_timeout: float = _setting(
+        "OUTPUT_QUALITY_DEBERTA_TIMEOUT",
+        number(0.001, 600),
+        3.0,
+        about="The seconds that it may take for a reply, within the time budget.",
+    )
+    toxicity_terms: Mapping[str, str | None] | None = _setting(
+        "OUTPUT_QUALITY_TOXICITY_TERMS",
+        kinds.MAPPING,
+        about="Maps a term to `severe`, `moderate` or `mild`, or to null to remove it.",
+    )
+    cache_bytes: int = _setting(
+        "OUTPUT_QUALITY_CACHE_BYTES",
+        whole_number(0, 2**40),
+        16 * MIB,
+        about="Each process's memory for prompts that it has read. This holds text, and 0 turns"
+        " it off.",
+    )
 
-    include_paths: tuple[str, ...] = _setting("OUTPUT_QUALITY_INCLUDE_PATHS", kinds.TEXT_LIST, ())
-    exclude_paths: tuple[str, ...] = _setting("OUTPUT_QUALITY_EXCLUDE_PATHS", kinds.TEXT_LIST, ())
-    providers: Mapping[str, str] | None = _setting("OUTPUT_QUALITY_PROVIDERS", kinds.MAPPING)
+    judge_url: str | None = _setting(
+        "OUTPUT_QUALITY_JUDGE_URL",
+        kinds.HTTP_URL,
+        about="An OpenAI-compatible endpoint for second opinions, up to `/v1`.",
+    )
+    judge_model: str | None = _setting(
+        "OUTPUT_QUALITY_JUDGE_MODEL", kinds.TEXT, about="The model to ask there."
+    )
+    judge_key: str | None = _setting(
+        "OUTPUT_QUALITY_JUDGE_KEY", kinds.TEXT, about="That endpoint's API key."
+    )
+
+    include_paths: tuple[str, ...] = _setting(
+        "OUTPUT_QUALITY_INCLUDE_PATHS",
+        kinds.TEXT_LIST,
+        (),
+        about="If you list globs, only those paths are scored. `*` also matches slashes.",
+    )
+    exclude_paths: tuple[str, ...] = _setting(
+        "OUTPUT_QUALITY_EXCLUDE_PATHS",
+        kinds.TEXT_LIST,
+        (),
+        about="Globs of paths to leave alone, even if they are included.",
+    )
+    providers: Mapping[str, str] | None = _setting(
+        "OUTPUT_QUALITY_PROVIDERS",
+        kinds.MAPPING,
+        about="Maps globs of model names to providers, ahead of `formats.DEFAULT_PROVIDERS`.",
+    )
     model_aliases: Mapping[str, str] | None = _setting(
-        "OUTPUT_QUALITY_MODEL_ALIASES", kinds.ALIASES
+        "OUTPUT_QUALITY_MODEL_ALIASES",
+        kinds.ALIASES,
+        about="Maps globs of model names to the name to log them under.",
     )
     prices: Mapping[str, Mapping[str, float]] | None = _setting(
-        "OUTPUT_QUALITY_PRICES", kinds.PRICES
+        "OUTPUT_QUALITY_PRICES",
+        kinds.PRICES,
+        about="Maps globs of model names to prices. Cache prices default to `input`.",
     )
-    tags: tuple[str, ...] = _setting("OUTPUT_QUALITY_TAGS", kinds.TAG_KEYS, ())
-    response_headers: bool = _setting("OUTPUT_QUALITY_RESPONSE_HEADERS", BOOLEAN, False)
-    max_request_bytes: int = _setting("OUTPUT_QUALITY_MAX_REQUEST_BYTES", _BYTES, 64 * MIB)
-    max_reply_bytes: int = _setting("OUTPUT_QUALITY_MAX_REPLY_BYTES", _BYTES, 64 * MIB)
+    tags: tuple[str, ...] = _setting(
+        "OUTPUT_QUALITY_TAGS",
+        kinds.TAG_KEYS,
+        (),
+        about="The keys of up to five tags that reports and alerts use.",
+    )
+    response_headers: bool = _setting(
+        "OUTPUT_QUALITY_RESPONSE_HEADERS",
+        BOOLEAN,
+        False,
+        about="Whether a reply's headers get its event id and scores.",
+    )
+    max_request_bytes: int = _setting(
+        "OUTPUT_QUALITY_MAX_REQUEST_BYTES",
+        _BYTES,
+        64 * MIB,
+        about="The largest request that is read.",
+    )
+    max_reply_bytes: int = _setting(
+        "OUTPUT_QUALITY_MAX_REPLY_BYTES",
+        _BYTES,
+        64 * MIB,
+        about="The largest reply that is scored.",
+    )
     max_decompressed_bytes: int = _setting(
-        "OUTPUT_QUALITY_MAX_DECOMPRESSED_BYTES", _BYTES, 64 * MIB
+        "OUTPUT_QUALITY_MAX_DECOMPRESSED_BYTES",
+        _BYTES,
+        64 * MIB,
+        about="The largest size to which a body may unpack.",
     )
-    max_json_depth: int = _setting("OUTPUT_QUALITY_MAX_JSON_DEPTH", whole_number(8, 500), 128)
-    max_pending: int = _setting("OUTPUT_QUALITY_MAX_PENDING", whole_number(1, 100_000), 256)
-    max_pending_bytes: int = _setting("OUTPUT_QUALITY_MAX_PENDING_BYTES", _BYTES, 256 * MIB)
-    scoring_threads: int = _setting("OUTPUT_QUALITY_SCORING_THREADS", whole_number(1, 256), 8)
+    max_json_depth: int = _setting(
+        "OUTPUT_QUALITY_MAX_JSON_DEPTH",
+        whole_number(8, 500),
+        128,
+        about="How deeply a body's JSON may be nested.",
+    )
+    max_pending: int = _setting(
+        "OUTPUT_QUALITY_MAX_PENDING",
+        whole_number(1, 100_000),
+        256,
+        about="How many of one organisation's calls may wait in each process.",
+    )
+    max_pending_bytes: int = _setting(
+        "OUTPUT_QUALITY_MAX_PENDING_BYTES",
+        _BYTES,
+        256 * MIB,
+        about="How large their bodies may be in all.",
+    )
+    scoring_threads: int = _setting(
+        "OUTPUT_QUALITY_SCORING_THREADS",
+        whole_number(1, 256),
+        8,
+        about="How many threads may score them.",
+    )
 
-    database_uri: str | None = _setting("OUTPUT_QUALITY_DATABASE_URI", kinds.DATABASE_URL)
-    bind_key: str | None = _setting("OUTPUT_QUALITY_BIND_KEY", kinds.TEXT)
-    auto_migrate: bool = _setting("OUTPUT_QUALITY_AUTO_MIGRATE", BOOLEAN, True)
-    state_dir: str | None = _setting("OUTPUT_QUALITY_STATE_DIR", kinds.FOLDER)
+    database_uri: str | None = _setting(
+        "OUTPUT_QUALITY_DATABASE_URI",
+        kinds.DATABASE_URL,
+        about="The log's database. By default it is your Flask-SQLAlchemy database, or else"
+        " SQLite in the state folder.",
+    )
+    bind_key: str | None = _setting(
+        "OUTPUT_QUALITY_BIND_KEY",
+        kinds.TEXT,
+        about="The key in `SQLALCHEMY_BINDS` of a database for the log.",
+    )
+    auto_migrate: bool = _setting(
+        "OUTPUT_QUALITY_AUTO_MIGRATE",
+        BOOLEAN,
+        True,
+        about="Whether workers create and migrate the tables. If not, run the command `upgrade`.",
+    )
+    state_dir: str | None = _setting(
+        "OUTPUT_QUALITY_STATE_DIR",
+        kinds.FOLDER,
+        about="The state folder, by default `output_quality` in the app's instance folder.",
+    )
     spool_max_bytes: int = _setting(
-        "OUTPUT_QUALITY_SPOOL_MAX_BYTES", whole_number(64 * 1024, 2**40), 1024 * MIB
+        "OUTPUT_QUALITY_SPOOL_MAX_BYTES",
+        whole_number(64 * 1024, 2**40),
+        1024 * MIB,
+        about="The disk space for entries that wait for the database.",
     )
-    audit_keys: tuple[str, ...] = _setting("OUTPUT_QUALITY_AUDIT_KEYS", kinds.TEXT_LIST, ())
+    audit_keys: tuple[str, ...] = _setting(
+        "OUTPUT_QUALITY_AUDIT_KEYS",
+        kinds.TEXT_LIST,
+        (),
+        about="A list of secrets. The first signs, and all verify, as do Flask's"
+        " `SECRET_KEY_FALLBACKS`.",
+    )
     store_content: str = _setting(
-        "OUTPUT_QUALITY_STORE_CONTENT", one_of("none", "flagged", "all"), "none"
+        "OUTPUT_QUALITY_STORE_CONTENT",
+        one_of("none", "flagged", "all"),
+        "none",
+        about="Which replies have their text kept: `none`, `flagged` or `all`.",
     )
-    store_sample: float = _setting("OUTPUT_QUALITY_STORE_SAMPLE", _SHARE, 0.0)
-    retention_days: int | None = _setting("OUTPUT_QUALITY_RETENTION_DAYS", _DAYS)
-    content_retention_days: int = _setting("OUTPUT_QUALITY_CONTENT_RETENTION_DAYS", _DAYS, 30)
+    store_sample: float = _setting(
+        "OUTPUT_QUALITY_STORE_SAMPLE",
+        _SHARE,
+        0.0,
+        about="With `flagged`, the share of other replies whose text is kept too.",
+    )
+    retention_days: int | None = _setting(
+        "OUTPUT_QUALITY_RETENTION_DAYS",
+        _DAYS,
+        about="After how many days entries are pruned. By default they stay.",
+    )
+    content_retention_days: int = _setting(
+        "OUTPUT_QUALITY_CONTENT_RETENTION_DAYS",
+        _DAYS,
+        30,
+        about="After how many days kept text is removed.",
+    )
 
-    url_prefix: str = _setting("OUTPUT_QUALITY_URL_PREFIX", kinds.URL_PATH, "/api/v1")
-    admin_path: str = _setting("OUTPUT_QUALITY_ADMIN_PATH", kinds.URL_PATH, "/admin/quality")
-    dashboard: bool = _setting("OUTPUT_QUALITY_DASHBOARD", BOOLEAN, True)
-    dashboard_notice: str | None = _setting("OUTPUT_QUALITY_DASHBOARD_NOTICE", kinds.TEXT)
-    org_claim: str = _setting("OUTPUT_QUALITY_ORG_CLAIM", kinds.TEXT, "org_id")
-    admin_role: str = _setting("OUTPUT_QUALITY_ADMIN_ROLE", kinds.TEXT, "quality_admin")
-    trusted_origins: tuple[str, ...] = _setting("OUTPUT_QUALITY_TRUSTED_ORIGINS", kinds.URLS, ())
+    url_prefix: str = _setting(
+        "OUTPUT_QUALITY_URL_PREFIX",
+        kinds.URL_PATH,
+        "/api/v1",
+        about="The API is served under this, followed by `/admin`.",
+    )
+    admin_path: str = _setting(
+        "OUTPUT_QUALITY_ADMIN_PATH",
+        kinds.URL_PATH,
+        "/admin/quality",
+        about="Where the dashboard is served, with the `quality/` routes. If it is empty, neither"
+        " is.",
+    )
+    dashboard: bool = _setting(
+        "OUTPUT_QUALITY_DASHBOARD", BOOLEAN, True, about="Whether the dashboard is served."
+    )
+    dashboard_notice: str | None = _setting(
+        "OUTPUT_QUALITY_DASHBOARD_NOTICE", kinds.TEXT, about="A line to show above every view."
+    )
+    org_claim: str = _setting(
+        "OUTPUT_QUALITY_ORG_CLAIM",
+        kinds.TEXT,
+        "org_id",
+        about="The JWT claim that names an organisation.",
+    )
+    admin_role: str = _setting(
+        "OUTPUT_QUALITY_ADMIN_ROLE",
+        kinds.TEXT,
+        "quality_admin",
+        about="The role that may do everything.",
+    )
+    trusted_origins: tuple[str, ...] = _setting(
+        "OUTPUT_QUALITY_TRUSTED_ORIGINS",
+        kinds.URLS,
+        (),
+        about="Other sites whose pages may call the API.",
+    )
 
-    webhook_url: str | None = _setting("OUTPUT_QUALITY_WEBHOOK_URL", kinds.HTTP_URL)
-    webhooks: tuple[Receiver, ...] = _setting("OUTPUT_QUALITY_WEBHOOKS", RECEIVERS, ())
-    webhook_secret: str | None = _setting("OUTPUT_QUALITY_WEBHOOK_SECRET", kinds.WEBHOOK_SECRET)
+    webhook_url: str | None = _setting(
+        "OUTPUT_QUALITY_WEBHOOK_URL", kinds.HTTP_URL, about="Where alerts are sent."
+    )
+    webhooks: tuple[Receiver, ...] = _setting(
+        "OUTPUT_QUALITY_WEBHOOKS", RECEIVERS, (), about="A JSON list of further receivers."
+    )
+    webhook_secret: str | None = _setting(
+        "OUTPUT_QUALITY_WEBHOOK_SECRET",
+        kinds.WEBHOOK_SECRET,
+        about="The secret that signs alerts: `whsec_` followed by base64.",
+    )
     webhook_format: str = _setting(
-        "OUTPUT_QUALITY_WEBHOOK_FORMAT", one_of("standard", "slack"), "standard"
+        "OUTPUT_QUALITY_WEBHOOK_FORMAT",
+        one_of("standard", "slack"),
+        "standard",
+        about="`standard` sends signed JSON, and `slack` a Slack message.",
     )
-    alert_cron: str = _setting("OUTPUT_QUALITY_ALERT_CRON", kinds.CRON, "5 0 * * *")
+    alert_cron: str = _setting(
+        "OUTPUT_QUALITY_ALERT_CRON",
+        kinds.CRON,
+        "5 0 * * *",
+        about="When alerts are evaluated in full, in UTC. If it is empty, no alerts are scheduled.",
+    )
     alert_interval_minutes: int = _setting(
-        "OUTPUT_QUALITY_ALERT_INTERVAL_MINUTES", whole_number(0, 1440), 5
+        "OUTPUT_QUALITY_ALERT_INTERVAL_MINUTES",
+        whole_number(0, 1440),
+        5,
+        about="How often clear faults are looked for in between. 0 turns this off.",
     )
-    public_url: str | None = _setting("OUTPUT_QUALITY_PUBLIC_URL", kinds.HTTP_URL)
-    prune_cron: str = _setting("OUTPUT_QUALITY_PRUNE_CRON", kinds.CRON, "30 0 * * *")
-    otel: bool = _setting("OUTPUT_QUALITY_OTEL", BOOLEAN, False)
+    public_url: str | None = _setting(
+        "OUTPUT_QUALITY_PUBLIC_URL",
+        kinds.HTTP_URL,
+        about="The address at which admins reach the app, for the links in alerts.",
+    )
+    prune_cron: str = _setting(
+        "OUTPUT_QUALITY_PRUNE_CRON",
+        kinds.CRON,
+        "30 0 * * *",
+        about="When old entries and text are removed. If it is empty, they are not.",
+    )
+    otel: bool = _setting(
+        "OUTPUT_QUALITY_OTEL", BOOLEAN, False, about="Whether to emit OpenTelemetry events."
+    )
 
     def __post_init__(self) -> None:
         check_receivers(self.webhooks, self.tags)
@@ -153,10 +420,11 @@ class Options:
 
 @dataclass(frozen=True)
 class Setting:
-    name: str
     attribute: str
-    kind: Kind
     default: Any
+    name: str
+    kind: Kind
+    about: str
 
     def configured(self, config: Mapping[str, Any]) -> tuple[Any, str]:
         """The value from `app.config`, else the environment, else the default; and which."""
@@ -171,10 +439,7 @@ class Setting:
 
 
 def _settings_of(table: type[Tunables] | type[Options]) -> dict[str, Setting]:
-    return {
-        f.metadata["name"]: Setting(f.metadata["name"], f.name, f.metadata["kind"], f.default)
-        for f in fields(table)
-    }
+    return {f.metadata["name"]: Setting(f.name, f.default, **f.metadata) for f in fields(table)}
 
 
 TUNABLES = _settings_of(Tunables)

@@ -37,10 +37,19 @@ def _gauge(name: str, meaning: str, *labels: str, value: float | None = None) ->
 class _CallGauges:
     def __init__(self) -> None:
         labels = ("model", "window")
-        self.good = _gauge("good_ratio", "Share of calls that were good.", *labels)
-        self.outcomes = _gauge("outcome_ratio", "Share of calls by outcome.", "outcome", *labels)
-        self.checks = _gauge("check_failed_ratio", "Share that failed a check.", "check", *labels)
-        self.latency = _gauge("latency_seconds", "The host's time.", "percentile", *labels)
+        self.good = _gauge("good_ratio", "The share of calls that were good.", *labels)
+        self.outcomes = _gauge(
+            "outcome_ratio", "The share of calls with each outcome.", "outcome", *labels
+        )
+        self.checks = _gauge(
+            "check_failed_ratio", "The share of checked replies that failed.", "check", *labels
+        )
+        self.latency = _gauge(
+            "latency_seconds",
+            "The app's own time for a call, as p50 and p95.",
+            "percentile",
+            *labels,
+        )
         self.cost = _gauge("cost", "What the priced calls cost.", *labels)
 
     def add(self, figures: dict[str, Any], labels: list[str]) -> None:
@@ -78,12 +87,14 @@ class Scrape:
         yield _gauge("scoring_enabled", "Whether scoring is on.", value=self.is_on)
         if spool := self.spool:
             waiting = spool.waiting + spool.refused
-            yield _gauge("spool_entries", "Entries waiting on this host.", value=waiting)
+            yield _gauge("spool_entries", "The entries that wait on this host.", value=waiting)
             yield CounterMetricFamily(
-                "output_quality_lost_entries", "Entries this host had no room for.", spool.lost
+                "output_quality_lost_entries", "The entries that this host lost.", spool.lost
             )
             yield CounterMetricFamily(
-                "output_quality_internal_errors", "Errors kept from this host's app.", spool.errors
+                "output_quality_internal_errors",
+                "The extension's errors on this host.",
+                spool.errors,
             )
 
     def _reports(self, window: Window) -> Reports:
@@ -92,22 +103,28 @@ class Scrape:
     def _calls(self) -> Iterator[Metric]:
         ever = self._reports(Window(EPOCH, ceil_to(utc_now(), DAY))).summarise(with_calls=True)
         calls = CounterMetricFamily(
-            "output_quality_replies", "Replies logged: scored, or why not.", labels=["outcome"]
+            "output_quality_replies",
+            "The replies that were scored, or skipped for each reason.",
+            labels=["outcome"],
         )
         calls.add_metric(["scored"], ever.scored)
         for reason in SKIP_REASONS:
             calls.add_metric([reason], ever.total(f"skipped_{reason}"))
         yield calls
-        outcomes = CounterMetricFamily("output_quality_calls", "Calls logged.", labels=["outcome"])
+        outcomes = CounterMetricFamily(
+            "output_quality_calls", "The calls that were logged.", labels=["outcome"]
+        )
         for outcome, count in ever.outcomes().items():
             outcomes.add_metric([outcome], count)
         yield outcomes
 
     def _scores(self) -> Iterator[Metric]:
         labels = ("metric", "model", "window")
-        averages = _gauge("average_score", "Average score; higher is better.", *labels)
-        shares = _gauge("below_threshold_ratio", "Share of replies under the threshold.", *labels)
-        counts = _gauge("judged_replies", "Replies behind the average and the share.", *labels)
+        averages = _gauge("average_score", "The average of the judged scores.", *labels)
+        shares = _gauge(
+            "below_threshold_ratio", "The share of judged scores below the threshold.", *labels
+        )
+        counts = _gauge("judged_replies", "The number of judged scores.", *labels)
         now, of_calls = utc_now(), _CallGauges()
         for window, length in _WINDOWS.items():
             reports = self._reports(Window(now - length, now))
@@ -132,13 +149,15 @@ class Scrape:
             for incident in incident_store.list_open(self.database)
             if orgs is None or (incident.cause.by == "org" and incident.cause.value in orgs)
         )
-        gauge = _gauge("open_alerts", "Incidents that were open when last evaluated.", "type")
+        gauge = _gauge("open_alerts", "The incidents that are open.", "type")
         for kind in INCIDENT_TYPES:
             gauge.add_metric([kind], by_type[kind])
         yield gauge
         if orgs is None:
             failing = alert_store.undelivered(self.database, utc_now() - DAY)
-            yield _gauge("undelivered_webhooks", "Alerts whose delivery is failing.", value=failing)
+            yield _gauge(
+                "undelivered_webhooks", "The alerts whose delivery is failing.", value=failing
+            )
 
 
 def _busiest(summary: Summary) -> dict[str, Summary]:

@@ -36,7 +36,17 @@ routes = Routes()
     Route("/quality/incidents", schemas.INCIDENTS, queries.WindowQuery, access=Access.VIEWER)
 )
 def incidents(call: ApiRequest) -> dict[str, Any]:
-    """What was wrong with the chosen replies: an incident for each cause, the worst first."""
+    """The incidents that show in the chosen replies, the worst first.
+
+    It lists up to 100. `group_by` and `group_value` name the cause, and `group_by` is null for all
+    traffic. `since` and `until` are given to the hour, or to the minute for an outage or a
+    stoppage, and `until` is null while it lasts. `baseline_value` is the figure in the 28 days
+    before, and `current_value` the figure during it. `affects` has the cause's other scores that it
+    pulls down and, with no filter, up to 20 groups in which it shows.
+
+    A read evaluates the rules and raises what is new. Past 100,000 entries, it takes an evaluation
+    of the last ten minutes as it is.
+    """
     reports, echo = reports_of(call)
     call.runtime.services.alerting.monitor.run_for_reader()
     stored = incident_store.lasting_past(reports.database, reports.window.start)
@@ -49,7 +59,10 @@ def incidents(call: ApiRequest) -> dict[str, Any]:
 
 @routes.add(Route("/quality/alerts", schemas.ALERTS, queries.WindowQuery, access=Access.VIEWER))
 def alerts(call: ApiRequest) -> dict[str, Any]:
-    """Each metric against its threshold. A read with no filter also raises what is breached."""
+    """Each metric against its threshold. A read with no filter also raises what is breached.
+
+    `open_alerts` lists the open incidents.
+    """
     runtime, monitor = call.runtime, call.runtime.services.alerting.monitor
     reports, echo = reports_of(call)
     if (period := echo["window"]["period"]) and reports.filters == Filters():
@@ -100,7 +113,12 @@ def _flat(alert: Event) -> dict[str, Any]:
     Route("/quality/alerts/history", schemas.HISTORY, queries.HistoryQuery, access=Access.VIEWER)
 )
 def alert_history(call: ApiRequest) -> dict[str, Any]:
-    """The alerts that were raised, newest first, each with its webhook's deliveries."""
+    """The alerts that were raised, each with its deliveries.
+
+    Each receiver has its own queue, and gets its alerts oldest first. One that has failed six times
+    lets those of other incidents pass. A redirect counts as a failure. An incident that had been
+    over for a day when it was found is not sent.
+    """
     limit, cursor = call.query["limit"], call.query.get("cursor")
     before = cursor_parts(cursor, r"(msg_\w{26})")[0] if cursor else None
     found = alert_store.history(call.runtime.database, call.org_ids, limit + 1, before)
@@ -140,7 +158,10 @@ def _past(alert: Alert) -> dict[str, Any]:
     Route("/quality/alerts/history/<alert_id>/retry", schemas.QUEUED, method="POST", status=202)
 )
 def retry_alert(call: ApiRequest, alert_id: str) -> dict[str, Any]:
-    """Queues an alert that could not be delivered again, under the same id."""
+    """Sends an alert that could not be delivered again.
+
+    It is refused if later news of the same incident has arrived.
+    """
     database, orgs = call.runtime.database, call.admin.orgs
     alert = alert_store.find(database, clean_name(alert_id))
     if alert is None or (orgs and not (alert.receiver and alert.org_id in orgs)):
@@ -167,7 +188,10 @@ def retry_alert(call: ApiRequest, alert_id: str) -> dict[str, Any]:
     )
 )
 def send_test_alert(call: ApiRequest) -> dict[str, Any]:
-    """Sends a `quality.test` to each receiver. The alert history shows how it went."""
+    """Sends a `quality.test` to each receiver.
+
+    The alert history shows how it went. A test that arrives releases that receiver's queue.
+    """
     ids = [alert.id for alert in call.runtime.services.alerting.monitor.raise_tests()]
     if not ids:
         message = "neither OUTPUT_QUALITY_WEBHOOK_URL nor OUTPUT_QUALITY_WEBHOOKS is set"
@@ -181,7 +205,10 @@ def _change(path: str, method: str, body: type[schemas.MuteBody] | None = None) 
 
 @routes.add(_change(_ACKNOWLEDGEMENT, "PUT"))
 def acknowledge_alert(call: ApiRequest, alert_id: str) -> dict[str, Any]:
-    """Stops an incident's daily reminders. An organisation's admin stops those that go to it."""
+    """Stops an incident's daily reminders.
+
+    An organisation's admin stops only those that go to that organisation's receivers.
+    """
     return _acknowledge(call, alert_id, is_seen=True)
 
 
@@ -193,7 +220,12 @@ def unacknowledge_alert(call: ApiRequest, alert_id: str) -> dict[str, Any]:
 
 @routes.add(_change(_MUTE, "PUT", schemas.MuteBody))
 def mute_alert(call: ApiRequest, alert_id: str) -> dict[str, Any]:
-    """Holds back all but an incident's recovery. An organisation's admin does so for it alone."""
+    """Holds back all but an incident's recovery, for up to 720 `hours`.
+
+    It covers the incident's group and metric, also what is already queued. What was held back is
+    sent when the mute ends, if the incident still lasts. An organisation's admin mutes only that
+    organisation's receivers.
+    """
     hours = read_body(schemas.MuteBody, '{"hours": 24}')["hours"]
     return _mute(call, alert_id, utc_now() + timedelta(hours=hours))
 

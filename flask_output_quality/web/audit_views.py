@@ -36,7 +36,16 @@ routes = Routes()
     )
 )
 def export(call: ApiRequest) -> Response:
-    """The log in chain order, streamed."""
+    """The log in chain order, streamed.
+
+    JSON Lines has each entry as it was signed. CSV has a column for each score, and ends with
+    `outcome`, `latency_ms`, `tags`, `failed_checks` and `not_judged`. In it, text that would run as
+    a formula gets a leading apostrophe. Neither holds a prompt or a reply.
+
+    The `reason` of an `audit.entries_lost` is `spool_full`, `spool_damaged`, `log_deleted`,
+    `refused` or `rolled_back`. With `count_is_minimum`, more may have been lost. A name of over 200
+    characters, or with a NUL or a lone surrogate, is mended and ends in a digest.
+    """
     query, kind = call.query, call.query["format"]
     window = None
     if query.keys() & {"date_from", "date_to"}:
@@ -52,7 +61,12 @@ def export(call: ApiRequest) -> Response:
     Route("/audit/verify", schemas.VERIFICATION, access=Access.GLOBAL_ADMIN, reads_whole_log=True)
 )
 def verify(call: ApiRequest) -> dict[str, Any]:
-    """Checks the whole chain, and the rollups, settings and stored text against it."""
+    """Checks the whole chain, and the rollups, settings and stored text against it.
+
+    The `problem` is `changed`, `removed`, `inserted` or `reordered` for the first bad entry, or
+    `rollup` or `settings` if those do not match the log. `unknown_key` means that a key is not
+    configured, which alone is no sign of tampering. For a large log, use the command.
+    """
     return verify_log(call.runtime.database, call.runtime.keys).as_dict()
 
 

@@ -53,7 +53,7 @@ for _module in (
     )
 )
 def openapi(call: ApiRequest) -> dict[str, Any]:
-    """This document."""
+    """The OpenAPI document."""
     return openapi_document(_routes.views, request.script_root + call.runtime.options.url_prefix)
 
 

@@ -46,7 +46,11 @@ def conversations(call: ApiRequest) -> dict[str, Any]:
     )
 )
 def conversation(call: ApiRequest, conversation_id: str) -> dict[str, Any]:
-    """Its calls, in order. Of organisations that use the same id, the latest to do so."""
+    """One conversation's calls, in order.
+
+    Each call has the kept text that it added. If several organisations use the id and no `org_id`
+    is given, these are the latest one's calls, and `other_orgs` names the rest.
+    """
     database, cursor, limit = call.runtime.database, call.query.get("cursor"), call.query["limit"]
     found = stored.totals_of(database, [clean_name(conversation_id)], call.org_ids)
     if not found:

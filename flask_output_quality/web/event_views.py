@@ -45,7 +45,12 @@ def cursor_parts(cursor: str, pattern: str) -> list[Any]:
 
 @routes.add(Route("/quality/events", schemas.EVENTS, queries.EventsQuery, access=Access.VIEWER))
 def events(call: ApiRequest) -> dict[str, Any]:
-    """The latest or the worst calls, in pages."""
+    """The latest or the worst calls, in pages.
+
+    `total` is the length of the whole list, and stops at 1,000 in a search of text. `left_out`
+    counts the calls that the list omits. `q`, `subject` and `excerpt` are for those who may read
+    kept text. Entries that 0.1.0 wrote are not found by their response's id.
+    """
     reports, echo = reports_of(call)
     database, asked = reports.database, event_query(call, reports)
     summary = reports.summarise() if asked.window else None
@@ -74,7 +79,14 @@ def events(call: ApiRequest) -> dict[str, Any]:
 
 @routes.add(Route("/quality/events/<event_id>", schemas.EVENT, access=Access.VIEWER))
 def event(call: ApiRequest, event_id: str) -> dict[str, Any]:
-    """One entry with its evidence, and its text where that is stored."""
+    """One entry with its evidence, and its text where that is stored.
+
+    Without `content`, `content_status` says why. Offsets count Unicode code points. Those in
+    `evidence` count in the reply as it was sent, including any `<think>` block, with a blank line
+    where a tool call stands between two texts. Those in `content.spans` count in the kept text,
+    after the redactor. In `second_opinion`, `disputed` names the scores on which the judge differs
+    from us, and `chance` is that with which the reply was drawn.
+    """
     return in_full(call, *found_event(call, event_id))
 
 
@@ -161,7 +173,19 @@ _PARAMETERS = {"model": "model_id", "org": "org_id", "tool": "last_tool"}
 
 @routes.add(Route("/quality/causes", schemas.CAUSES, queries.FaultsQuery, access=Access.VIEWER))
 def causes(call: ApiRequest) -> dict[str, Any]:
-    """What sets the flagged replies apart, or those with an outcome or a failed check."""
+    """What sets the flagged replies apart, or those with an outcome or a failed check.
+
+    It tries each model, provider, organisation, reported tag, route and last tool. For reviewers it
+    also tries each word of the question as a `subject`, if some good replies have kept text.
+
+    A cause must pass Fisher's exact test, with a 1% chance of error shared among all that were
+    tried, and be flagged a quarter more often than the rest. What only goes along with a stronger
+    cause is left out, or listed under `alike`.
+
+    Past 5,000 flagged or other replies, or 1,500 texts of either, a sample is read and the counts
+    are `estimated`. Replies are taken to be independent, so one question that is asked very often
+    can seem a subject.
+    """
     reports, echo = reports_of(call)
     asked, metric = event_query(call, reports), call.query.get("metric")
     if metric or not asked.faults():

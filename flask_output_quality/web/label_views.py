@@ -28,7 +28,11 @@ routes = Routes()
     Route(_LABEL, schemas.VERDICTS, method="PUT", body=queries.LabelBody, access=Access.REVIEWER)
 )
 def put_label(call: ApiRequest, event_id: str) -> dict[str, Any]:
-    """A reviewer's verdict on one score of a reply. Each reviewer's latest is kept."""
+    """Stores the reviewer's verdict on one score of a reply.
+
+    Each reviewer's latest is kept. The majority stands, and in a tie the latest. The label of a
+    pruned reply counts nowhere.
+    """
     body = read_body(queries.LabelBody, '{"metric": "hallucination", "good": false}')
     return _set_label(call, event_id, body["metric"], body["good"])
 
@@ -37,7 +41,10 @@ def put_label(call: ApiRequest, event_id: str) -> dict[str, Any]:
     Route(_LABEL, schemas.VERDICTS, queries.AnyMetricQuery, "DELETE", access=Access.REVIEWER)
 )
 def remove_label(call: ApiRequest, event_id: str) -> dict[str, Any]:
-    """Takes back the reviewer's own label of the metric that the query or the body names."""
+    """Takes back the reviewer's own label.
+
+    The query or the body names the `metric`.
+    """
     metric = call.query.get("metric")
     if metric is None and not request.content_length:
         raise ApiError(400, "invalid_parameter", "metric must name the score whose label is to go")
@@ -59,7 +66,11 @@ def unskip_reply(call: ApiRequest, event_id: str) -> dict[str, Any]:
 
 @routes.add(Route("/quality/review", schemas.REVIEW, queries.ReviewQuery, access=Access.REVIEWER))
 def review(call: ApiRequest) -> dict[str, Any]:
-    """This reviewer's next replies, drawn at random with known chances."""
+    """This reviewer's next replies, drawn at random with known chances.
+
+    They stay in the queue until they are labelled or skipped. A queue that was narrowed to one
+    organisation or model counts for it alone.
+    """
     reports, echo = reports_of(call)
     queue = Review(reports, call.query["metric"], call.runtime.options)
     deal = queue.labelled_by_another if call.query.get("second") else queue.next_replies
@@ -76,14 +87,26 @@ def review(call: ApiRequest) -> dict[str, Any]:
     Route("/quality/agreement", schemas.AGREEMENT, queries.AgreementQuery, access=Access.VIEWER)
 )
 def agreement(call: ApiRequest) -> dict[str, Any]:
-    """From the queue's labels: the true bad share, and the scorer's precision and recall."""
+    """The true share of bad replies, and the scorer's precision and recall.
+
+    There is no estimate from fewer than 30 labels, or while a band of scores with many replies has
+    hardly any; see `labels_needed`. `suggested_threshold` has the best F1, and needs five good and
+    five bad labels. Labels do not count where a reviewer skips more than a third. For days that no
+    draw covered, a score is taken to mean the same as on the others.
+
+    `other_labels` counts those given outside the queue, and `feedback` end users' thumbs. Thumbs
+    have no rollups, so very many of them slow this route.
+
+    From 30 verdicts, `second_opinion` has the judge's own `bad_share`, whose interval does not
+    allow for the judge's errors. `true_bad_share` corrects for them.
+    """
     reports, echo = reports_of(call)
     return Review(reports, call.query["metric"], call.runtime.options).agreement() | echo
 
 
 @routes.add(Route("/quality/labels", (_JSON_LINES,), queries.LabelsQuery, access=Access.REVIEWER))
 def labels(call: ApiRequest) -> Response:
-    """The labelled replies whose text is kept, as a file for `output-quality evaluate`."""
+    """The labelled replies with kept text, for `output-quality evaluate`."""
     has_window = call.query.keys() & {"period", "start"} or call.query.keys() >= {
         "date_from",
         "date_to",

@@ -29,7 +29,7 @@ routes = Routes()
 
 @routes.add(Route(_LEARN, _STATE, OrgQuery, access=Access.GLOBAL_ADMIN))
 def correction(call: ApiRequest) -> dict[str, Any]:
-    """The correction of one organisation, or the one for all."""
+    """The learned correction of one organisation, or the one for all."""
     settings = call.runtime.settings
     found = settings.corrections.get(target_of(call))
     scorer = call.runtime.scorers.get(settings.current.profile)
@@ -54,6 +54,6 @@ def learn(call: ApiRequest) -> dict[str, Any]:
 
 @routes.add(Route(_LEARN, _STATE, OrgQuery, "DELETE", access=Access.GLOBAL_ADMIN))
 def undo_learning(call: ApiRequest) -> dict[str, Any]:
-    """Removes the correction."""
+    """Removes the learned correction."""
     learning.undo(call.runtime, target_of(call), call.admin.subject)
     return {"correction": None, "is_outdated": False}

@@ -53,7 +53,16 @@ def reports_of(call: ApiRequest) -> tuple[Reports, dict[str, Any]]:
 
 @routes.add(Route("/quality/metrics", schemas.METRICS, queries.MetricsQuery, access=Access.VIEWER))
 def metrics(call: ApiRequest) -> dict[str, Any]:
-    """Average scores by organisation, model, provider or tag."""
+    """Average scores by organisation, model, provider or tag.
+
+    `avg_<score>` covers the `<score>_judged_count` replies on which that score was judged, and is
+    null if there are none. Groups with no scored reply, such as a model that is down, are in
+    `unscored_entries`. Calls without the tag form the group `(none)`.
+
+    `good_share` uses today's thresholds, which are an organisation's own where the report is
+    filtered or grouped by organisation. Its interval is Wilson's, at 95%. Failed calls are sampled
+    at the same rate as the rest, so a sample rate does not distort it.
+    """
     reports, echo = reports_of(call)
     return reports.metrics(call.query["group_by"]) | echo
 
@@ -67,7 +76,12 @@ def metrics(call: ApiRequest) -> dict[str, Any]:
     )
 )
 def model_comparison(call: ApiRequest) -> dict[str, Any]:
-    """Models with at least ten scored replies, ranked by composite score or by good share."""
+    """Models with at least ten scored replies, ranked by composite score or by good share.
+
+    `composite_score` is the mean of a model's averages that are not null, and `warnings` says where
+    models were judged on different scores. A model shares the `rank` above it unless a model of
+    that rank is ahead of it beyond chance, at the 5% level. `versus_next` is `ahead` or `tied`.
+    """
     query, today = call.query, utc_now().date()
     if "period" not in query or query.keys() & {"date_from", "date_to"}:
         first = query.setdefault("date_from", today.replace(day=1))
@@ -83,7 +97,10 @@ def model_comparison(call: ApiRequest) -> dict[str, Any]:
     Route("/quality/timeseries", schemas.TIMESERIES, queries.TimeseriesQuery, access=Access.VIEWER)
 )
 def timeseries(call: ApiRequest) -> dict[str, Any]:
-    """Averages and the share of replies under the threshold, by hour or day."""
+    """Averages and the share of replies under the threshold, by hour or day.
+
+    A series may have up to 1,500 points.
+    """
     reports, echo = reports_of(call)
     interval = _interval(reports.window, call.query.get("interval"))
     step = HOUR if interval == "hour" else DAY
@@ -100,14 +117,24 @@ def timeseries(call: ApiRequest) -> dict[str, Any]:
     )
 )
 def distribution(call: ApiRequest) -> dict[str, Any]:
-    """Histograms of the scores, and the share of replies under the threshold."""
+    """Histograms of the scores, and the share of replies under the threshold.
+
+    Each histogram has 20 bins.
+    """
     reports, echo = reports_of(call)
     return reports.distribution(_groups(call)) | echo
 
 
 @routes.add(Route("/quality/compare", schemas.CHANGE, queries.ChangeQuery, access=Access.VIEWER))
 def compare_two(call: ApiRequest) -> dict[str, Any]:
-    """Two models, tag values or date ranges: each difference with its interval, and a verdict."""
+    """Two models, tag values or date ranges: each difference with its interval, and a verdict.
+
+    `differences` has the good share, each judged score, failures, refusals and each check. A
+    verdict is about `b`, and is `better`, `worse`, `no_clear_difference` or `too_few`. It needs
+    more evidence than the 95% interval, since many figures are tested at once. The sides are cut to
+    the time and the models that they share, and `warnings` says where their traffic or their
+    scoring differs.
+    """
     reports, echo = reports_of(call)
     a, b = (Side(call.query[name], _selected(call, reports, name)) for name in ("a", "b"))
     return compare(a, b, call.runtime.options.tags) | echo

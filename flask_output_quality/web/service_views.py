@@ -21,7 +21,7 @@ routes = Routes()
 
 @routes.add(Route("/quality/session", schemas.SESSION, needs_database=False, access=Access.VIEWER))
 def session(call: ApiRequest) -> dict[str, Any]:
-    """What the token may see, and what the dashboard needs to know of the set-up."""
+    """What the token may see, and how the app is set up."""
     runtime, orgs = call.runtime, call.admin.orgs
     return {
         "subject": call.admin.subject,
@@ -43,7 +43,13 @@ def session(call: ApiRequest) -> dict[str, Any]:
     Route("/quality/health", schemas.HEALTH, access=Access.GLOBAL_ADMIN, needs_database=False)
 )
 def health(call: ApiRequest) -> dict[str, Any]:
-    """Each part's state, with a remedy for each fault."""
+    """Each part's state, with a remedy for each fault.
+
+    `status` is the worst of the checks: `ok`, `warning` or `failing`. The checks are `scoring`,
+    `profile`, `settings`, `backlog`, `guard`, `database`, `coverage`, `recognition`, `scheduler`,
+    `frequent_alerts`, `prune`, `retention`, `webhook`, `spool`, `errors`, `nli`, `second_opinion`,
+    `keys` and `admin_api`. One that is not in use is `off` or left out.
+    """
     return health_report(call.runtime, Threads.of(request.environ))
 
 
@@ -56,7 +62,10 @@ def health(call: ApiRequest) -> dict[str, Any]:
     )
 )
 def prometheus(call: ApiRequest) -> Response:
-    """Metrics in Prometheus's text format. A scraper's token opens this route alone."""
+    """Metrics in Prometheus's text format.
+
+    A token for one organisation gives only its figures.
+    """
     try:
         from flask_output_quality.telemetry.prometheus import CONTENT_TYPE, Scrape
     except ImportError:

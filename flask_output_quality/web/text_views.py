@@ -32,7 +32,13 @@ routes = Routes()
 
 @routes.add(Route("/quality/cases", (_JSON_LINES,), queries.CasesQuery, access=Access.REVIEWER))
 def cases(call: ApiRequest) -> Response:
-    """The chosen replies whose text is kept, as a file for `output-quality replay`."""
+    """The chosen replies, as a file for `output-quality replay`.
+
+    A case has `request` in the OpenAI chat form, `response`, `tool_calls`, `question`, `context`,
+    `scores`, `checks`, `labels` and `notes`. The request is made from the kept text: documents
+    become system text, and a tool's JSON has one line for each value. `truncated` marks a case
+    whose text was too long to keep whole.
+    """
     database, asked = call.runtime.database, event_query(call, reports_of(call)[0])
     found = islice((search_of(call) or Search()).matches(database, asked), asked.limit)
     found_so_far = list(islice(found, 1))  # so that a database that is down gives a 503
@@ -46,7 +52,10 @@ def cases(call: ApiRequest) -> Response:
     Route(_NOTE, schemas.NOTES, method="PUT", body=queries.NoteBody, access=Access.REVIEWER)
 )
 def put_note(call: ApiRequest, event_id: str) -> dict[str, Any]:
-    """The reviewer's note on a reply whose text is kept. An empty one takes it back."""
+    """Stores the reviewer's note on a reply.
+
+    The reply's text must be kept. An empty note takes it back.
+    """
     text = read_body(queries.NoteBody, '{"text": "It should say 5 days."}')["text"]
     database, (entry, kept) = call.runtime.database, found_event(call, event_id)
     if not kept:
@@ -62,7 +71,10 @@ def put_note(call: ApiRequest, event_id: str) -> dict[str, Any]:
     Route("/quality/erasures", schemas.ERASURE, queries.OrgQuery, "POST", queries.ErasureBody)
 )
 def erase_text(call: ApiRequest) -> dict[str, Any]:
-    """Erases the kept text of one call, or of one user of an organisation. The entries stay."""
+    """Erases the kept text of one call or one user.
+
+    A `user_id` needs the organisation, as `org_id` or in the token. The entries and labels stay.
+    """
     body = read_body(queries.ErasureBody, '{"user_id": "ada"}', queries.OrgQuery)
     if len(body) != 1 or not all(body.values()):
         raise ApiError(400, "invalid_body", "the body must have either user_id or event_id")

@@ -1,4 +1,4 @@
-"""The spec's alerts, and when alerts are evaluated."""
+"""The alerts that are no incidents, and when alerts are evaluated."""
 
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
