@@ -7,7 +7,7 @@ import pytest
 import requests
 
 from tests.support.gateway import SECRET_KEY, chat_request, token
-from tests.support.manual import PAGES, README, examples, run_shell
+from tests.support.manual import DOCS, PAGES, README, examples, run_shell
 from tests.support.servers import Server
 
 # These install, download a model, run for minutes, or name another host.
@@ -29,10 +29,6 @@ def run_python(page, gateway):
     return names
 
 
-def page_named(name):
-    return README.parent / "docs" / name
-
-
 @pages_with(lambda page: examples(page, "python"))
 def test_a_pages_python_runs_and_leaves_a_gateway_that_scores(page, gateway):
     run_python(page, gateway)
@@ -45,6 +41,8 @@ def test_a_pages_python_runs_and_leaves_a_gateway_that_scores(page, gateway):
 @pages_with(shell_examples)
 def test_a_pages_commands_succeed_against_the_readmes_app(page, tmp_path, receiver):
     (tmp_path / "app.py").write_text(examples(README, "python")[0])
+    for name in ("before.jsonl", "after.jsonl"):
+        (tmp_path / name).write_text('{"prompt": "It opens at 7.", "response": "At 7."}')
     (tmp_path / "replies.csv").write_text("prompt,response\nIt opens at 7.,At 7.\n")
     rows = [{"prompt": "It opens at 7.", "response": f"At {7 + n}.", "label": n} for n in (0, 1)]
     (tmp_path / "labelled.jsonl").write_text("\n".join(map(json.dumps, rows)))
@@ -59,7 +57,7 @@ def test_a_pages_commands_succeed_against_the_readmes_app(page, tmp_path, receiv
 
 
 def test_the_documented_signed_bytes_check_a_real_export(gateway):
-    is_signed = run_python(page_named("audit-log.md"), gateway)["is_signed"]
+    is_signed = run_python(DOCS / "audit-log.md", gateway)["is_signed"]
     gateway.chat(model="modèle 👍", org="acme")
     gateway.set("output_scoring_timeout_ms", 900)
     entries = gateway.entries(event_type=None)
@@ -68,9 +66,9 @@ def test_the_documented_signed_bytes_check_a_real_export(gateway):
 
 
 def test_the_documented_format_scores_its_route(gateway):
-    run_python(page_named("formats.md"), gateway)
+    run_python(DOCS / "python-api.md", gateway)
     gateway.app.post("/bots/ada/ask")(lambda: {"says": "At 7.", "stopped_because": "done"})
     gateway.client.post("/bots/ada/ask", json={"query": "When?", "articles": ["It opens at 7."]})
-    [entry] = gateway.entries()
+    entry = gateway.entries()[-1]
     assert (entry["model_id"], entry["provider"]) == ("ada", "in-house")
     assert entry["extra_metadata"]["output_scores"]["groundedness_score"] == 1.0

@@ -1,12 +1,15 @@
-"""The manual's links lead somewhere, and its settings are the code's."""
+"""The manual's links lead somewhere, and its reference is the code's."""
 
 import re
 
 import pytest
 
-from flask_output_quality.settings.table import MIB, OPTIONS, TUNABLES
+from flask_output_quality.settings.table import OPTIONS, TUNABLES
+from tests.release import reference
 from tests.support.manual import FENCED, PAGES, README
+from tests.support.servers import ROOT
 
+CHANGELOG = ROOT / "CHANGELOG.md"
 SETTINGS = TUNABLES | OPTIONS
 each_page = pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: page.name)
 
@@ -24,7 +27,7 @@ def links(page):
     return re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose(page))
 
 
-@each_page
+@pytest.mark.parametrize("page", [README, CHANGELOG, *PAGES], ids=lambda page: page.name)
 def test_every_link_has_its_target(page):
     for path, anchor in links(page):
         target = page.parent / (path or page.name)
@@ -45,17 +48,16 @@ def test_every_setting_that_is_named_exists(page):
     assert {name.upper() for name in named} <= {name.upper() for name in SETTINGS}
 
 
-def as_documented(default):
-    if default in (None, ()):
-        return "none"
-    if isinstance(default, str):
-        return f"`{default}`"
-    return f"{default // MIB} MiB" if default >= MIB else str(default).lower()
+def test_the_generated_parts_are_those_of_todays_code(make_gateway):
+    parts = reference.parts(make_gateway(**reference.CONFIG))
+    shown = []
+    for page in PAGES:
+        text = page.read_text("utf-8")
+        assert text == reference.renewed(text, parts), "run python -m tests.release.reference"
+        shown += [name for _, name, _ in reference.GENERATED.findall(text)]
+    assert sorted(shown) == sorted(parts)
 
 
-def test_the_settings_page_has_every_setting_with_its_default():
-    page = prose(README.parent / "docs/settings.md")
-    parts = page.split("## Set by the operator")
-    for part, settings in zip(parts, (TUNABLES, OPTIONS), strict=True):
-        rows = dict(re.findall(r"^\| `(\w+)` \| (.+?) \|", part, re.MULTILINE))
-        assert rows == {name: as_documented(s.default) for name, s in settings.items()}
+def test_the_changelog_begins_with_this_version():
+    [version] = re.findall(r"^version = (.+)$", (ROOT / "setup.cfg").read_text(), re.MULTILINE)
+    assert re.search(r"^## (.+)$", prose(CHANGELOG), re.MULTILINE)[1] == version

@@ -1,13 +1,17 @@
-"""Every name, command, flag and route that the manual shows exists. The rest may change freely."""
+"""Every name, command, flag and route that the manual shows exists, and none is left out."""
 
 import pkgutil
 import re
 
 import pytest
 
+import flask_output_quality
 from flask_output_quality import OutputQuality
+from flask_output_quality.alerts.rules import INCIDENT_TYPES
+from flask_output_quality.audit.entry import SKIP_REASONS
 from flask_output_quality.cli import commands
 from flask_output_quality.offline.cli import main
+from flask_output_quality.scoring.checks.names import BUILT_IN_CHECKS
 from tests.support.manual import PAGES, README
 
 MANUAL = "\n".join(page.read_text("utf-8") for page in (README, *PAGES))
@@ -17,6 +21,14 @@ def shown(pattern):
     found = sorted(set(re.findall(pattern, MANUAL)))
     assert found, "the manual has changed its way of writing these"
     return found
+
+
+def test_every_public_name_is_shown():
+    methods = [name for name in vars(OutputQuality) if not name.startswith("_")]
+    missing = [name for name in methods if not re.search(rf"(quality\.|`){name}\b", MANUAL)]
+    names = (*flask_output_quality.__all__, *BUILT_IN_CHECKS, *SKIP_REASONS, *INCIDENT_TYPES)
+    missing += [name for name in names if not re.search(rf"(`|import .*){name}\b", MANUAL)]
+    assert missing == []
 
 
 def test_what_it_imports():
