@@ -58,13 +58,15 @@ def routes(document):
 
 
 def usage(command):
-    def spelt(parameter):
-        is_option = parameter.param_type_name == "option"
-        name = max(parameter.opts, key=len) if is_option else parameter.name.upper()
-        return name if parameter.required else f"[{name}]"
-
-    summary = inspect.cleandoc(command.help or "").split("\n\n")[0]
-    return code(" ".join([command.name, *map(spelt, command.params)])), " ".join(summary.split())
+    given = {"argument": [command.name], "option": []}
+    for parameter in command.params:
+        name = max(parameter.opts, key=len)
+        if parameter.param_type_name == "argument":
+            name = name.upper() if parameter.required else f"[{name.upper()}]"
+        given[parameter.param_type_name].append(name)
+    summary = " ".join(inspect.cleandoc(command.help).split("\n\n")[0].split())
+    options = f" It takes {code(*given['option'])}." if given["option"] else ""
+    return code(" ".join(given["argument"])), summary + options
 
 
 def commands_of(group):

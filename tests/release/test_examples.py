@@ -72,3 +72,14 @@ def test_the_documented_format_scores_its_route(gateway):
     entry = gateway.entries()[-1]
     assert (entry["model_id"], entry["provider"]) == ("ada", "in-house")
     assert entry["extra_metadata"]["output_scores"]["groundedness_score"] == 1.0
+
+
+def test_the_documented_stream_and_retry_each_log_the_reply_that_was_sent(gateway):
+    run_python(DOCS / "python-api.md", gateway)
+    with gateway.client.get("/stream?question=When?") as streamed:
+        assert streamed.text == "At 7."
+    gateway.flush()
+    gateway.client.post("/v2/chat/completions", json=chat_request() | {"model": "first-try"})
+    _, *entries = gateway.entries()
+    assert [entry["model_id"] for entry in entries] == ["gpt-4o", "first-try"]
+    assert all("output_scores" in entry["extra_metadata"] for entry in entries)
