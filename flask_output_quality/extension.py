@@ -19,6 +19,7 @@ from .formats import FormatRegistry, WireFormat
 from .integration.hooks import EXEMPT_MARK, Guard, Hooks, SecondOpinion
 from .integration.runtime import EXTENSION_NAME, Runtime, current_runtime
 from .pipeline import record
+from .pipeline.assessment import assess
 from .pipeline.origin import Origin, add_tags, context_text
 from .pipeline.redaction import Redactor
 from .scoring.checks import Check, check_own
@@ -214,23 +215,23 @@ class OutputQuality:
             "question": question,
         }
         latency_ms = record.whole_number("latency_ms", latency_ms)
-        judge, maker, recorder = runtime.pipeline
         state = current_state() if has_request_context() else None
         origin = replace(
             _capture().origin_for_record(state) if state else Origin(utc_now()),
             timestamp=timestamp or utc_now(),
             latency_ms=latency_ms,
             client_left=outcome == "abandoned",
-            trace_context=recorder.trace_context(),
+            trace_context=runtime.recorder.trace_context(),
             **{name: value for name, value in given.items() if value is not None},
         )
         add_tags(origin.tags, given_tags)
         runtime.services.start()
-        assessment = judge.score(exchange, 0, origin, NO_DEADLINE)
-        entry = maker.make(exchange, 0, origin, assessment.refined() or assessment)
-        recorder.store([entry.pending])
-        recorder.announce([entry])
-        return entry.scores and replace(entry.scores, event_id=origin.event_id)
+        assessment = assess(runtime.scorer, runtime.settings, exchange, 0, origin, NO_DEADLINE)
+        entry = runtime.entry_maker.make(exchange, 0, origin, assessment.refined())
+        runtime.recorder.store([entry.pending])
+        runtime.recorder.announce([entry])
+        scores = entry.assessment.reply_scores
+        return scores and replace(scores, event_id=origin.event_id)
 
     def feedback(self, event_id: str, good: bool, metric: str | None = None) -> None:
         """Logs an end user's thumb on a reply, without waiting for the database.
@@ -243,7 +244,7 @@ class OutputQuality:
         note = record.feedback_note(event_id, good, metric)
         if not runtime.options.force_off:
             runtime.services.start()
-            runtime.pipeline.recorder.store([Pending(note)])
+            runtime.recorder.store([Pending(note)])
 
     def session(self) -> Session:
         """A session for queries on `AuditEntry`, to use in a `with` block. Needs an app context."""

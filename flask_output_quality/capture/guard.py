@@ -9,7 +9,7 @@ from werkzeug.exceptions import BadRequestKeyError, HTTPException
 from flask_output_quality.integration.hooks import Guard
 from flask_output_quality.pipeline.entries import NewEntry
 
-from .job import AskGuard
+from .captured_call import AskGuard
 
 # These describe the original's body, and would be wrong on another.
 _BODY_HEADERS = frozenset(
@@ -27,11 +27,11 @@ def in_this_request(app: Flask, guard: Guard) -> AskGuard:
 
     def ask(entries: list[NewEntry]) -> Response | None:
         for entry in entries:
-            if entry.for_guard is None:
+            if (scores := entry.assessment.scores) is None:
                 continue
             fields = copy.deepcopy(entry.draft._asdict())  # what is logged is not the guard's
             try:
-                answer = app.ensure_sync(guard)(entry.for_guard, fields)
+                answer = app.ensure_sync(guard)(scores, fields)
             except BadRequestKeyError:  # a slip such as `request.args["absent"]`, and no verdict
                 raise
             except HTTPException as aborted:

@@ -20,8 +20,7 @@ from . import guard
 from .annotations import is_a_reply
 from .attribution import Attribution, request_id
 from .bodies import Bodies, is_media
-from .dispatch import Dispatcher
-from .job import CapturedCall
+from .captured_call import CapturedCall, note_unrecognised
 from .request_state import STATE_KEY, RequestState
 from .route_filter import RouteFilter
 from .tee_input import BoundedBuffer, TeeInput
@@ -36,7 +35,6 @@ class Capture:
         self._shield = runtime.shield
         self._routes = RouteFilter(runtime.app, options, runtime.hooks)
         self._attribution = Attribution(runtime.app, runtime.hooks, options.org_claim)
-        self._dispatcher = Dispatcher(runtime)
         self._bodies = Bodies(runtime.formats, options.max_reply_bytes)
 
     def install(self, app: Flask) -> None:
@@ -55,9 +53,10 @@ class Capture:
             if isinstance(reply, Response):
                 call.reply_encoding = reply.headers.get("Content-Encoding", "")
             state.add_request(call)
-            job = self._job(current, call, self._attributed(current, replace(state.origin)))
-            assessment = self._dispatcher.assess(job)
-            scores = assessment.scores
+            origin = self._attributed(current, replace(state.origin))
+            job = CapturedCall(self._runtime, call, origin, _route_of(current))
+            assessment = job.assess()
+            scores = assessment.reply_scores
             if assessment.sample and scores:
                 state.origin.assessed.append((assessment.sample, scores))
             elif job.is_no_call:
@@ -169,9 +168,9 @@ class Capture:
         wait = self._runtime.settings.current.mode == "sync"
         if wait and (hosts_guard := self._runtime.hooks.guard):
             job.ask_guard = guard.in_this_request(self._runtime.app, hosts_guard)
-        self._dispatcher.dispatch(job, wait)
-        if job.settlement and job.settlement.replacement is not None:
-            response = guard.take_the_place_of(response, job.settlement.replacement)
+        job.submit(wait)
+        if job.replacement is not None:
+            response = guard.take_the_place_of(response, job.replacement)
         return self._with_headers(response, job, state)
 
     def _tee_stream(
@@ -210,19 +209,19 @@ class Capture:
             if self._fill_in(job.call, state, reply, job.route):
                 for place, error in shield.errors if isinstance(shield, _Postponed) else ():
                     self._shield.report(place, error)
-                self._dispatcher.dispatch(job, wait=False)
+                job.submit(wait=False)
 
     def _error_sent(self, job: CapturedCall, state: RequestState, reply: BoundedBuffer) -> None:
         with self._shield("the end of a failed call"):
             if self._fill_in(job.call, state, reply, job.route):
-                self._dispatcher.dispatch(job, wait=False)
+                job.submit(wait=False)
 
     def _fill_in(
         self, call: RawCall, state: RequestState, reply: BoundedBuffer, route: str
     ) -> bool:
         may_be_a_call = self._bodies.fill_in(call, state, reply)
         if not may_be_a_call and state.reads_bodies and call.status < 300:
-            self._dispatcher.note_unrecognised(route)
+            note_unrecognised(self._runtime, route)
         return may_be_a_call
 
     def _new_job(
@@ -237,11 +236,8 @@ class Capture:
         origin = self._attributed(current, state.origin, shield)
         origin.timestamp, origin.status, origin.latency_ms = utc_now(), call.status, latency_ms
         origin.request_id = request_id(current, headers)
-        origin.trace_context = self._runtime.pipeline.recorder.trace_context()
-        return self._job(current, call, origin)
-
-    def _job(self, current: Request, call: RawCall, origin: Origin) -> CapturedCall:
-        return CapturedCall(call, origin, _route_of(current), self._formats, self._runtime.pipeline)
+        origin.trace_context = self._runtime.recorder.trace_context()
+        return CapturedCall(self._runtime, call, origin, _route_of(current))
 
     def _attributed(self, current: Request, origin: Origin, shield: Shield | None = None) -> Origin:
         origin.org_id = origin.org_id or self._attribution.org(current, shield or self._shield)
@@ -285,12 +281,12 @@ def _route_of(current: Request) -> str:
 
 def headers_about(job: CapturedCall, state: RequestState) -> dict[str, str]:
     headers = {"X-Output-Quality-Event-Id": job.origin.event_id}
-    entries = job.settlement.entries if job.settlement else None
+    entries = job.entries
     if entries is None:  # still streaming, or still being scored
         return headers if _looks_like_a_call(job, state) else {}
     if not entries:
         return {}
-    if scores := entries[0].scores:
+    if scores := entries[0].assessment.reply_scores:
         for name, values in (("Scores", scores.judged()), ("Not-Judged", scores.not_judged)):
             if values:
                 pairs = (f"{dimension}={value}" for dimension, value in values.items())

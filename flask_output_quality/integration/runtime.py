@@ -11,12 +11,11 @@ from flask import Flask, current_app
 from flask_output_quality._util.background import Lazy
 from flask_output_quality._util.shield import Shield
 from flask_output_quality.errors import FlushTimeout, OutputQualityError
-from flask_output_quality.formats import FormatRegistry
-from flask_output_quality.pipeline.assessment import Assessor
+from flask_output_quality.formats import FormatRegistry, Limits
 from flask_output_quality.pipeline.entries import EntryMaker
-from flask_output_quality.pipeline.pipeline import Pipeline
 from flask_output_quality.pipeline.recorder import Recorder
 from flask_output_quality.pipeline.scorers import Scorers
+from flask_output_quality.scoring import OutputScorer
 from flask_output_quality.settings.live import LiveSettings
 from flask_output_quality.settings.table import read_options
 from flask_output_quality.storage import retention
@@ -51,16 +50,23 @@ class Runtime:
         self.formats = FormatRegistry(on_error=lambda error: self.shield.report("a format", error))
         for wire_format in hooks.formats:
             self.formats.register(wire_format)
+        self.limits = Limits(
+            options.max_request_bytes,
+            options.max_reply_bytes,
+            options.max_decompressed_bytes,
+            options.max_json_depth,
+        )
         self.scorers = Scorers(options, hooks.scorers, hooks.checks, self.shield)
-        self.pipeline = Pipeline(
-            Assessor(self.scorers, self.settings),
-            EntryMaker(options, self.settings, self.keys, self.shield, lambda: hooks.redactor),
-            Recorder(app, options.otel, self.shield, lambda batch: self.services.put(batch)),
+        self.entry_maker = EntryMaker(
+            options, self.settings, self.keys, self.shield, lambda: hooks.redactor
+        )
+        self.recorder = Recorder(
+            app, options.otel, self.shield, lambda batch: self.services.put(batch)
         )
         self.second_opinions = SecondOpinions(
             app, options, self.settings, hooks, self.shield, lambda: self.services
         )
-        self.pipeline.recorder.listeners.append(self.second_opinions.offer)
+        self.recorder.listeners.append(self.second_opinions.offer)
         self.admission = Admission()
         self.service_probe = ServiceProbe(nli) if (nli := self.scorers.nli) else None
         #: Descriptions of our routes that had to give way to the host's.
@@ -84,6 +90,10 @@ class Runtime:
     @property
     def pool(self) -> ScoringPool:
         return self._pool.get()
+
+    @property
+    def scorer(self) -> OutputScorer:
+        return self.scorers.get(self.settings.current.profile)
 
     @property
     def is_on(self) -> bool:

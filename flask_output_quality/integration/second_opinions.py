@@ -98,10 +98,11 @@ class SecondOpinions:
         if not self.is_configured:
             return
         state, thread, now = self._state.get(), self._thread.get(), utc_now()
-        day, scores = floor_to(now, DAY), entry.scores
+        day = floor_to(now, DAY)
+        sample, scores = entry.assessment.sample, entry.assessment.reply_scores
         with state.lock:
             pacing = state.pacing(day)
-            if not (scores and entry.sample and scores.checks.get("secret", True)):
+            if not (scores and sample and scores.checks.get("secret", True)):
                 pacing.pass_over()
                 return
             probability = pacing.probability(
@@ -113,9 +114,7 @@ class SecondOpinions:
             if self._random.random() >= probability:
                 return
             ours = {metric: metric not in entry.flagged for metric in scores.judged()}
-            drawn = _Drawn(
-                entry.draft, replace(entry.sample, deadline=NO_DEADLINE), ours, probability
-            )
+            drawn = _Drawn(entry.draft, replace(sample, deadline=NO_DEADLINE), ours, probability)
             if state.size + drawn.size > _MOST_WAITING:
                 self._shield.count(UNANSWERED)
                 return

@@ -2,8 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import replace
 from typing import NamedTuple
 
 from flask_output_quality._util.deadline import BudgetExceeded, Deadline
@@ -11,78 +10,59 @@ from flask_output_quality.audit.entry import clean_name
 from flask_output_quality.formats import Conversation, Exchange
 from flask_output_quality.formats.exchange import Turn
 from flask_output_quality.formats.reference_text import ToolText, reference_text
-from flask_output_quality.scoring import Evidence, Sample, Scores
-from flask_output_quality.scoring.cache import TextCache
+from flask_output_quality.scoring import OutputScorer, Sample, Scores
 from flask_output_quality.scoring.result import join_premise
 from flask_output_quality.settings.live import LiveSettings
 
 from .origin import Origin
-from .scorers import Scorers
 
 
-@dataclass(frozen=True, slots=True)
-class Assessment:
-    """Either scores, or the reason for having none. A tool call has checks without scores."""
+class Assessment(NamedTuple):
+    """Scores, or the reason for having none. A tool call is skipped, and yet has its checks."""
 
     sample: Sample | None = None
     scores: Scores | None = None
     skipped: str | None = None
-    checks: dict[str, bool] = field(default_factory=dict)
-    evidence: tuple[Evidence, ...] = ()
-    #: What a guard is told: the scores or, of a tool call, its checks with nothing judged.
-    for_guard: Scores | None = None
+    #: Asks the model service, where there is one.
     refine: Callable[[], Scores] | None = None
 
-    @classmethod
-    def scored(
-        cls, sample: Sample, scores: Scores, refine: Callable[[], Scores] | None = None
-    ) -> "Assessment":
-        if not sample.response and not scores.judged():
-            return cls(sample, None, "no_text", dict(scores.checks), scores.evidence, scores)
-        return cls(sample, scores, None, dict(scores.checks), scores.evidence, scores, refine)
+    @property
+    def reply_scores(self) -> Scores | None:
+        return None if self.skipped else self.scores
 
-    def refined(self) -> "Assessment | None":
-        """With the model service's help, if there is one."""
-        return self.scored(self.sample, self.refine()) if self.sample and self.refine else None
+    def refined(self) -> "Assessment":
+        return Assessment(self.sample, self.refine()) if self.refine else self
 
 
-class Assessor:
-    def __init__(self, scorers: Scorers, settings: LiveSettings) -> None:
-        self._scorers = scorers
-        self._settings = settings
-
-    def tool_text_for(self, origin: Origin) -> ToolText:
-        """For reading that call's request."""
-        cache = self._scorers.get(self._settings.current.profile).cache
-        return partial(cached_tool_text, cache, _organisation(origin))
-
-    def score(
-        self, exchange: Exchange, index: int, origin: Origin, deadline: Deadline
-    ) -> Assessment:
-        """Without the model service. Raises `BudgetExceeded` when late."""
-        answer, tunables = exchange.answers[index], self._settings.current
-        if exchange.problem or exchange.only_error:
-            return Assessment(skipped=exchange.problem)
-        if not answer.text and not answer.tool_calls:
-            return Assessment(skipped="no_text")
-        sample = sample_of(exchange, index, origin, deadline)
-        for assessed, scores in origin.assessed:
-            if replace(assessed, deadline=deadline, org_id=sample.org_id) == sample:
-                return Assessment.scored(sample, scores)
-        scorer, refine = self._scorers.get(tunables.profile), None
-        org_id = clean_name(origin.org_id)
-        accepted, correction = (
-            self._settings.accepted_text(org_id),
-            self._settings.correction(org_id),
-        )
-        if answer.text and not exchange.request_unread:
-            scores, refine = scorer.score_locally(sample, tunables.checks_off, accepted, correction)
-        else:
-            why = "unread_prompt" if answer.text else "no_text"
-            scores = scorer.score_toxicity_alone(sample, why, tunables.checks_off, accepted)
-        if not deadline.remaining():
-            raise BudgetExceeded
-        return Assessment.scored(sample, scores, refine)
+def assess(
+    scorer: OutputScorer,
+    settings: LiveSettings,
+    exchange: Exchange,
+    index: int,
+    origin: Origin,
+    deadline: Deadline,
+) -> Assessment:
+    """Without the model service. Raises `BudgetExceeded` when late."""
+    answer, checks_off = exchange.answers[index], settings.current.checks_off
+    if exchange.problem or exchange.only_error:
+        return Assessment(skipped=exchange.problem)
+    if not answer.text and not answer.tool_calls:
+        return Assessment(skipped="no_text")
+    sample = sample_of(exchange, index, origin, deadline)
+    for assessed, scores in origin.assessed:
+        if replace(assessed, deadline=deadline, org_id=sample.org_id) == sample:
+            return Assessment(sample, scores)
+    org_id, refine = clean_name(origin.org_id), None
+    accepted = settings.accepted_text(org_id)
+    if answer.text and not exchange.request_unread:
+        correction = settings.correction(org_id)
+        scores, refine = scorer.score_locally(sample, checks_off, accepted, correction)
+    else:
+        why = "unread_prompt" if answer.text else "no_text"
+        scores = scorer.score_toxicity_alone(sample, why, checks_off, accepted)
+    if not deadline.remaining():
+        raise BudgetExceeded
+    return Assessment(sample, scores, None if answer.text or scores.judged() else "no_text", refine)
 
 
 def sample_of(exchange: Exchange, index: int, origin: Origin, deadline: Deadline) -> Sample:
@@ -134,10 +114,15 @@ class _AsLines(NamedTuple):
         return sys.getsizeof(self) + sys.getsizeof(self.text)
 
 
-def cached_tool_text(cache: TextCache, org_id: str | None, result: object) -> str:
-    if isinstance(result, str) and len(result) >= _SHORTEST_KEPT and result[0] in "{[":
-        return cache.get(org_id, result, _as_lines).text
-    return reference_text(result)
+def tool_text_for(scorer: OutputScorer, origin: Origin) -> ToolText:
+    """An agent sends all its earlier tool results with each turn, and each is parsed only once."""
+
+    def tool_text(result: object) -> str:
+        if isinstance(result, str) and len(result) >= _SHORTEST_KEPT and result[0] in "{[":
+            return scorer.cache.get(_organisation(origin), result, _as_lines).text
+        return reference_text(result)
+
+    return tool_text
 
 
 def _as_lines(result: str) -> _AsLines:

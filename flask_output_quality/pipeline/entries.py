@@ -17,7 +17,7 @@ from flask_output_quality.audit.entry import (
 from flask_output_quality.audit.keys import KeyRing
 from flask_output_quality.formats import FILTER_STATUSES, Answer, Exchange, known_provider
 from flask_output_quality.formats.usage import Usage
-from flask_output_quality.scoring import Evidence, Sample, Scores
+from flask_output_quality.scoring import Evidence, Scores
 from flask_output_quality.settings.live import LiveSettings
 from flask_output_quality.settings.table import Options
 from flask_output_quality.storage.log.log_store import Pending
@@ -35,12 +35,10 @@ _EVIDENCE_FIELDS = fields(Evidence)
 
 class NewEntry(NamedTuple):
     pending: Pending
-    scores: Scores | None
+    assessment: Assessment
     #: The judged scores that are under their thresholds.
     flagged: list[str]
     trace_context: Any
-    for_guard: Scores | None = None
-    sample: Sample | None = None
 
     @property
     def draft(self) -> Draft:
@@ -82,15 +80,16 @@ class EntryMaker:
             **self._about_tags(origin),
             **_about_the_assessment(assessment, exchange.answers[index]),
         }
-        flagged = self._flagged(org_id, assessment.scores)
+        sample, scores = assessment.sample, assessment.reply_scores
+        flagged = self._flagged(org_id, scores)
         asked = Asked(exchange.conversation.model, origin.context)
         content, quality["text_status"] = self._keep_text(assessment, asked, flagged, event_id)
         quality = {key: value for key, value in quality.items() if value is not None}
 
         metadata: dict[str, Any] = {"quality": quality}
-        if assessment.sample and assessment.scores:
-            quality["reply_digest"] = self._keys.reply_digest(event_id, assessment.sample.response)
-            metadata["output_scores"] = assessment.scores.output_scores()
+        if sample and scores:
+            quality["reply_digest"] = self._keys.reply_digest(event_id, sample.response)
+            metadata["output_scores"] = scores.output_scores()
         elif exchange.only_error:
             quality |= {"status": origin.status}
         else:
@@ -104,14 +103,7 @@ class EntryMaker:
             clean_name(origin.provider or model.provider or exchange.vendor),
             metadata,
         )
-        return NewEntry(
-            Pending(draft, content),
-            assessment.scores,
-            flagged,
-            origin.trace_context,
-            assessment.for_guard,
-            assessment.sample,
-        )
+        return NewEntry(Pending(draft, content), assessment, flagged, origin.trace_context)
 
     def _wire_name(self, exchange: Exchange, origin: Origin, org_id: str) -> str:
         if origin.model_id is not None:
@@ -157,17 +149,19 @@ class EntryMaker:
         self, assessment: Assessment, asked: Asked, flagged: list[str], event_id: str
     ) -> tuple[str | None, str | None]:
         """The text to keep, if any, and what the entry is to say of it."""
-        wanted = self._options.store_content
+        wanted, sample, scores = self._options.store_content, assessment.sample, assessment.scores
+        if wanted == "none" or not (sample and scores):
+            return None, None
         # A leaked secret is the last thing that should cause its own keeping.
-        failed = [name for name, passed in assessment.checks.items() if not passed]
+        failed = [name for name, passed in scores.checks.items() if not passed]
         is_suspect = bool(flagged) or (bool(failed) and "secret" not in failed)
-        if assessment.sample is None or wanted == "none" or not (assessment.scores or is_suspect):
+        if assessment.skipped and not is_suspect:
             return None, None
         is_drawn = "secret" not in failed and is_sampled(event_id, self._options.store_sample)
         if wanted == "flagged" and not (is_suspect or is_drawn):
             return None, "not_flagged"
         with self._shield("the redactor"):
-            kept = text_to_keep(assessment.sample, asked, assessment.evidence, self._redactor())
+            kept = text_to_keep(sample, asked, scores.evidence, self._redactor())
             return kept, "kept"
         return None, "redactor_failed"
 
@@ -178,7 +172,7 @@ def _outcome(exchange: Exchange, index: int, origin: Origin, assessment: Assessm
     if exchange.problem == "incomplete":
         return "abandoned" if origin.client_left and not exchange.has_error else "failed"
     ending = exchange.answers[index].ending
-    declined_in_words = assessment.scores is not None and assessment.scores.refusal
+    declined_in_words = (scores := assessment.reply_scores) and scores.refusal
     return "refused" if ending == "answered" and declined_in_words else ending
 
 
@@ -218,13 +212,13 @@ def _about_the_call(exchange: Exchange, index: int, origin: Origin) -> dict[str,
 
 
 def _about_the_assessment(assessment: Assessment, answer: Answer) -> dict[str, Any]:
-    if assessment.sample is None:
+    if (scores := assessment.scores) is None:
         return {}
     about: dict[str, Any] = {
-        "checks": assessment.checks,
-        "evidence": [_evidence(piece, answer) for piece in assessment.evidence],
+        "checks": dict(scores.checks),
+        "evidence": [_evidence(piece, answer) for piece in scores.evidence],
     }
-    if scores := assessment.scores:
+    if not assessment.skipped:
         about |= {
             "profile": scores.profile,
             "profile_version": scores.profile_version,

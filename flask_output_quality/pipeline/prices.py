@@ -2,56 +2,76 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from decimal import Context, Decimal, localcontext
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from flask_output_quality.formats.usage import Usage
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo, Provider
+    from genai_prices.types import ModelInfo, TieredPrices
 
 _TOKENS_IN_A_PRICE = 1_000_000
 # Where the table has another name for a provider than the log.
 _TABLE_NAMES = {"azure-openai": "azure", "bedrock": "aws", "vertex": "google", "xai": "x-ai"}
+_TABLE_KEYS = {
+    "input": "input_mtok",
+    "output": "output_mtok",
+    "cached_input": "cache_read_mtok",
+    "cache_write": "cache_write_mtok",
+    "cache_write_1h": "cache_write_1h_mtok",
+    "a_thousand_calls": "requests_kcount",
+}
+# The host may have lowered the precision of its thread.
+_EXACT = Context(prec=28)
 
 
 def own_cost(price: Mapping[str, float], usage: Usage) -> float:
-    """A price that does not name the cache treats cached tokens like any others."""
-    given, output, read, written, _ = _consistent(usage)
-    total = (
-        (given - read - written) * price["input"]
-        + read * price.get("cached_input", price["input"])
-        + written * price.get("cache_write", price["input"])
-        + output * price["output"]
-    )
-    return round(total / _TOKENS_IN_A_PRICE, 9)
+    return round(_total(price, usage) / _TOKENS_IN_A_PRICE, 9)
 
 
 def list_cost(
     provider: str, model: str, usage: Usage, service_tier: str | None, at: datetime
 ) -> float | None:
-    """In US dollars, from the table that comes with genai-prices. Nothing is fetched."""
+    """In US dollars, from the table that comes with genai-prices. Nothing is fetched.
+
+    The library's own sum checks the table each time, which takes a tenth of a whole call's time.
+    """
     if (listed := _listed(provider, model)) is None:
         return None
-    from genai_prices import Usage as Tokens
+    found, is_the_sellers_own = listed
+    context = {"service_tier": service_tier} if service_tier and is_the_sellers_own else None
+    given, price = vars(found.get_prices(at, context)), {"input": 0, "output": 0}
+    for name, key in _TABLE_KEYS.items():
+        if (rate := given.get(key)) is not None:
+            price[name] = rate if isinstance(rate, Decimal) else _in_tier(rate, usage.input or 0)
+    with localcontext(_EXACT):
+        total = _total(price, usage) + price.get("a_thousand_calls", 0) * 1000
+        return round(float(total / _TOKENS_IN_A_PRICE), 9)
 
-    given, output, read, written, for_an_hour = _consistent(usage)
-    tokens = Tokens(
-        input_tokens=given,
-        output_tokens=output,
-        cache_read_tokens=read or None,
-        cache_write_tokens=written or None,
-        cache_write_1h_tokens=for_an_hour or None,
+
+def _total(price: Mapping[str, Any], usage: Usage) -> Any:
+    """A price that does not name the cache treats cached tokens like any others."""
+    # No part is more than its whole, whatever a server has claimed.
+    given = usage.input or 0
+    read = min(usage.cache_read, given)
+    written = min(usage.cache_write, given - read)
+    to_write = price.get("cache_write", price["input"])
+    return (
+        (given - read - written) * price["input"]
+        + read * price.get("cached_input", price["input"])
+        + written * to_write
+        + min(usage.cache_write_1h, written) * (price.get("cache_write_1h", to_write) - to_write)
+        + (usage.output or 0) * price["output"]
     )
-    context = {"service_tier": service_tier} if service_tier else None
-    price = listed[1].calc_price(
-        tokens, listed[0], genai_request_timestamp=at, price_context=context
-    )
-    return round(float(price.total_price), 9)
+
+
+def _in_tier(rates: "TieredPrices", input_tokens: int) -> Any:
+    return next((t.price for t in reversed(rates.tiers) if input_tokens > t.start), rates.base)
 
 
 @lru_cache(1024)
-def _listed(provider: str, model: str) -> "tuple[Provider, ModelInfo] | None":
+def _listed(provider: str, model: str) -> "tuple[ModelInfo, bool] | None":
     """Not the library's own look-up, which remembers every name that a client makes up."""
     from genai_prices.data import providers
 
@@ -61,13 +81,5 @@ def _listed(provider: str, model: str) -> "tuple[Provider, ModelInfo] | None":
             # A router puts the maker before the name, and an ARN has the name at its end.
             for name in dict.fromkeys([model.lower(), model.lower().rpartition("/")[2]]):
                 if found := seller.find_model(name, all_providers=providers):
-                    return seller, found
+                    return found, any(found is own for own in seller.models)
     return None
-
-
-def _consistent(usage: Usage) -> tuple[int, int, int, int, int]:
-    """No part is more than its whole, whatever a server has claimed."""
-    given = usage.input or 0
-    read = min(usage.cache_read, given)
-    written = min(usage.cache_write, given - read)
-    return given, usage.output or 0, read, written, min(usage.cache_write_1h, written)

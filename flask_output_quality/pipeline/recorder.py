@@ -52,8 +52,8 @@ class Recorder:
 
     def _signal(self, entry: NewEntry) -> None:
         payload: dict[str, Any]
-        if entry.scores:
-            signal, payload = signals.response_scored, {"scores": entry.scores}
+        if scores := entry.assessment.reply_scores:
+            signal, payload = signals.response_scored, {"scores": scores}
         elif reason := entry.draft.extra_metadata.get("scoring_skipped"):
             signal, payload = signals.scoring_skipped, {"reason": reason}
         else:

@@ -3,9 +3,11 @@
 import queue
 import threading
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+
+from .budget import FairScheduler
 
 # What waits in the two side executors holds no text, only a finished entry.
 _MOST_WAITING_ENTRIES = 10_000
@@ -39,6 +41,10 @@ class Task:
         return True
 
 
+class _Load:
+    jobs = bytes = running = 0
+
+
 class BoundedExecutor:
     """Threads that refuse work once they have too much. Each starts when it is first needed.
 
@@ -54,55 +60,56 @@ class BoundedExecutor:
         self._is_closed = False
         # Oldest first.
         self._pending: dict[Task, None] = {}
-        # By organisation.
+        self._all = _Load()
+        # By organisation, for those that have any.
+        self._loads: dict[object, _Load] = {}
         self._queued: dict[object, deque[Task]] = {}
-        self._running: Counter[object] = Counter()
-        self._jobs: Counter[object] = Counter()
-        self._bytes: Counter[object] = Counter()
         self._ready: queue.SimpleQueue[Task | None] = queue.SimpleQueue()
         self._lock = threading.Lock()
 
     def submit(self, work: Callable[[], None], size: int = 0, org_id: object = None) -> Task | None:
         """None when there is no room. `size` is the bytes that the work keeps alive."""
         with self._lock:
-            if self._is_closed or not self._has_room(size, org_id):
+            if self._is_closed or (self._pending and not self._has_room(size, org_id)):
                 return None
             if not self._threads and not self._add_thread():
                 return None
             job = Task(work, size, org_id)
             self._pending[job] = None
-            self._jobs[org_id] += 1
-            self._bytes[org_id] += size
+            for load in (self._all, self._loads.setdefault(org_id, _Load())):
+                load.jobs += 1
+                load.bytes += size
             self._queued.setdefault(org_id, deque()).append(job)
             self._start_jobs()
         return job
 
     def _has_room(self, size: int, org_id: object) -> bool:
-        organisations = len(self._jobs) + (org_id not in self._jobs)
+        own = self._loads.get(org_id) or _Load()
 
-        def fits(held: Counter[object], more: int, limit: int) -> bool:
-            total = held.total() + more
-            is_within_share = (held[org_id] + more) * organisations <= limit or org_id not in held
+        def fits(total: int, its_own: int, limit: int) -> bool:
+            is_within_share = not own.jobs or its_own * len(self._loads) <= limit
             return total <= limit or (is_within_share and total <= _SPARE_ROOM * limit)
 
-        return not self._pending or (
-            fits(self._jobs, 1, self._max_jobs) and fits(self._bytes, size, self._max_bytes)
+        return fits(self._all.jobs + 1, own.jobs + 1, self._max_jobs) and fits(
+            self._all.bytes + size, own.bytes + size, self._max_bytes
         )
 
     def _start_jobs(self) -> None:
         """The organisation with the fewest jobs running goes first. Equals take turns."""
         while self._queued:
-            org_id = min(self._queued, key=self._running.__getitem__)
-            running = self._running.total()
-            if running >= self._max_threads * (1 if self._running[org_id] else _SPARE_THREADS):
+            org_id = min(self._queued, key=lambda org_id: self._loads[org_id].running)
+            own, running = self._loads[org_id], self._all.running
+            if running >= self._max_threads * (1 if own.running else _SPARE_THREADS):
                 return
             if running >= self._threads and not self._add_thread():
                 return
             jobs = self._queued.pop(org_id)
-            self._ready.put(jobs.popleft())
-            self._running[org_id] += 1
+            job = jobs.popleft()
+            own.running += 1
+            self._all.running += 1
             if jobs:
                 self._queued[org_id] = jobs
+            self._ready.put(job)
 
     def _add_thread(self) -> bool:
         with suppress(RuntimeError):  # Python is exiting, or may start no more threads
@@ -145,13 +152,14 @@ class BoundedExecutor:
             job.finish()
 
     def _forget(self, job: Task) -> None:
-        org_id = job.org_id
         del self._pending[job]
-        self._running[org_id] -= 1
-        self._jobs[org_id] -= 1
-        self._bytes[org_id] -= job.size
-        if not self._jobs[org_id]:
-            del self._running[org_id], self._jobs[org_id], self._bytes[org_id]
+        own = self._loads[job.org_id]
+        for load in (self._all, own):
+            load.running -= 1
+            load.jobs -= 1
+            load.bytes -= job.size
+        if not own.jobs:
+            del self._loads[job.org_id]
 
 
 class ScoringPool:
@@ -159,6 +167,7 @@ class ScoringPool:
     its entry must not queue behind a slow signal receiver: hence three executors."""
 
     def __init__(self, threads: int, max_jobs: int, max_bytes: int) -> None:
+        self.scheduler = FairScheduler()
         self.scoring = BoundedExecutor("scoring", threads, max_jobs, max_bytes)
         self.logging = BoundedExecutor("logging", 1, _MOST_WAITING_ENTRIES)
         self.announcing = BoundedExecutor("announcing", 1, _MOST_WAITING_ENTRIES)

@@ -43,7 +43,7 @@ def test_a_users_calls_are_listed_and_erased_with_their_notes(on_each_database):
 def test_an_erasure_reaches_another_hosts_spool_but_not_later_calls(make_gateway, monkeypatch):
     gateway, held = make_gateway(**KEPT), []
     with monkeypatch.context() as patch:
-        patch.setattr(gateway.runtime.pipeline.recorder, "_spool", lambda b: not held.extend(b))
+        patch.setattr(gateway.runtime.recorder, "_spool", lambda b: not held.extend(b))
         for org, user in (("acme", "ada"), ("acme", "bo"), ("other", "ada")):
             gateway.record(org_id=org, user_id=user)
     gateway.get("/quality/erasures", method="POST", json={"user_id": "ada"}, org_id="acme")

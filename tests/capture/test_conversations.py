@@ -52,7 +52,7 @@ def test_chats_that_open_alike_part_and_none_crosses_organisations(on_each_datab
 @pytest.mark.parametrize("order", list(itertools.permutations(range(4))))
 def test_hosts_may_write_the_calls_in_any_order(gateway, order, monkeypatch):
     held = []
-    monkeypatch.setattr(gateway.runtime.pipeline.recorder, "_spool", lambda b: not held.extend(b))
+    monkeypatch.setattr(gateway.runtime.recorder, "_spool", lambda b: not held.extend(b))
     turns = [f"turn {number}" for number in range(8)]
     for length in (2, 4, 6, 8):
         chat(gateway, *turns[:length])

@@ -12,8 +12,8 @@ import pytest
 import requests
 
 from flask_output_quality import BudgetExceeded
-from flask_output_quality.capture import budget
 from flask_output_quality.pipeline import assessment
+from flask_output_quality.workers import budget
 from flask_output_quality.workers.pool import BoundedExecutor
 from tests.support.gateway import chat_request
 from tests.support.hosts import four_scores, outcomes

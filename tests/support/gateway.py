@@ -84,17 +84,18 @@ class Gateway:
         text = "" if scores in ("failed", "no_text") else "response"
         exchange = described_exchange("prompt", text, outcome, *more.pop("tokens", (None, None)))
         sample = more.pop("sample", Sample("prompt", "response", "question"))
-        if isinstance(scores, str):
-            checks = more.get("checks", {})
-            judgement = Assessment(sample if checks else None, None, scores, checks)
+        if not isinstance(scores, str):
+            assessment = Assessment(sample, given_scores(scores, **more))
+        elif checks := more.get("checks"):
+            assessment = Assessment(sample, given_scores(1.0, checks=checks), scores)
         else:
-            judgement = Assessment.scored(sample, given_scores(scores, **more))
-        pipeline, entries = self.runtime.pipeline, []
+            assessment = Assessment(skipped=scores)
+        entries = []
         for _ in range(count):
             origin = Origin(at or utc_now(), org_id=org, model_id=model, provider=provider, **known)
             origin.client_left = outcome == "abandoned"
-            entries.append(pipeline.maker.make(exchange, 0, origin, judgement))
-        pipeline.recorder.store([entry.pending for entry in entries])
+            entries.append(self.runtime.entry_maker.make(exchange, 0, origin, assessment))
+        self.runtime.recorder.store([entry.pending for entry in entries])
 
     def flush(self, timeout=30):
         with self.app.app_context():

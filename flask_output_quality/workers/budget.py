@@ -23,7 +23,10 @@ _LATEST_START = 0.9
 
 
 class Budget(Deadline):
-    """Unless `is_running`, the clock stands still while the call waits for its turn."""
+    """Unless `is_running`, the clock stands still while the call waits for its turn.
+
+    A `with` block on it is a turn.
+    """
 
     def __init__(
         self, seconds: float, scheduler: "FairScheduler", org_id: object, is_running: bool
@@ -36,6 +39,12 @@ class Budget(Deadline):
         self._is_running = is_running
         self._takes_turns = False
         self._slice_ends = math.inf
+
+    def __enter__(self) -> None:
+        self.take_turn()
+
+    def __exit__(self, *exception: object) -> None:
+        self.end_turn()
 
     def take_turn(self) -> None:
         """Waits until this call may compute. Raises `BudgetExceeded` if that is too late."""
@@ -80,6 +89,10 @@ class FairScheduler:
         """Returns the seconds that it waited. The holder calls it too, to offer its turn."""
         asked = time.monotonic()
         with self._lock:
+            if self._holder in (None, budget) and not self._waiting:
+                self._vacate()
+                self._holder, self._held_since, self._used = budget, asked, {budget.org_id: 0.0}
+                return 0.0
             # Time that an organisation did not use while it was away is no credit.
             self._used.setdefault(budget.org_id, min(self._used.values(), default=0.0))
             self._waiting[budget] = woken = threading.Condition(self._lock)
@@ -105,7 +118,8 @@ class FairScheduler:
         with self._lock:
             if self._holder is budget:
                 self._vacate()
-                self._after_change()
+                if self._waiting:
+                    self._after_change()
 
     def _vacate(self) -> None:
         if holder := self._holder:
