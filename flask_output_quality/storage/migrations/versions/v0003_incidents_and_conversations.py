@@ -1,6 +1,7 @@
-"""Folds the open alerts into incidents, and gives each receiver a queue. Mutes stay as they are.
+"""Adds conversations, notes and a queue for each receiver, and folds open alerts into incidents.
 
-MySQL cannot roll DDL back, so each step can be repeated after a run that was killed half-way.
+Older rows have null in the new columns. MySQL cannot roll DDL back, so each step can be repeated
+after a run that was killed half-way.
 """
 
 import hashlib
@@ -11,12 +12,27 @@ import sqlalchemy as sa
 from alembic import op
 from sqlalchemy import Column
 
-from flask_output_quality.storage.column_types import JSON_TEXT, MOMENT, SEQUENCE, WORD
+from flask_output_quality.storage.column_types import JSON_TEXT, MOMENT, NAME, SEQUENCE, WORD
 
-revision = "0006"
-down_revision = "0005"
+revision = "0003"
+down_revision = "0002"
 
 PREFIX = "output_quality_"
+HEAD, LOG = f"{PREFIX}chain_head", f"{PREFIX}audit_log"
+NEW_COLUMNS: dict[str, dict[str, Any]] = {
+    HEAD: {"key_ids": JSON_TEXT},
+    LOG: {
+        "version": NAME,
+        "reported_model": NAME,
+        "conversation_id": NAME,
+        "user_digest": WORD,
+        "route": NAME,
+        "last_tool": WORD,
+    },
+    f"{PREFIX}job_runs": {"error": JSON_TEXT},
+    f"{PREFIX}review_draws": {"reviewer": NAME, "skipped_by": NAME},
+    f"{PREFIX}alerts": {"receiver": WORD},
+}
 REGRESSION, THRESHOLD = "quality.regression_detected", "quality.threshold_breached"
 SCORES = ("hallucination", "relevance", "toxicity", "groundedness")
 #: An alert on a later kind of group is taken for the echo of one on an earlier kind.
@@ -24,38 +40,92 @@ KINDS = ("model", "tag", "provider", "org", "")
 
 Row = dict[str, Any]
 
+tables = sa.MetaData()
+incidents = sa.Table(
+    f"{PREFIX}incidents",
+    tables,
+    Column("id", WORD, primary_key=True),
+    Column("until", MOMENT),
+    Column("body", JSON_TEXT, nullable=False),
+    Column("acknowledged", JSON_TEXT, nullable=False),
+    Column("is_settled", sa.SmallInteger, nullable=False),
+)
+sa.Table(
+    f"{PREFIX}evaluations",
+    tables,
+    Column("number", SEQUENCE, primary_key=True, autoincrement=False),
+    Column("timestamp", MOMENT, nullable=False),
+    Column("sequence", SEQUENCE, nullable=False),
+    Column("was_full", sa.SmallInteger, nullable=False),
+)
+sa.Table(
+    f"{PREFIX}notes",
+    tables,
+    Column("sequence", SEQUENCE, primary_key=True, autoincrement=False),
+    Column("author", NAME, primary_key=True),
+    Column("timestamp", MOMENT, nullable=False),
+    Column("body", JSON_TEXT, nullable=False),
+)
+sa.Table(
+    f"{PREFIX}turn_ends",
+    tables,
+    Column("digest", WORD, primary_key=True),
+    Column("hour", sa.Integer, nullable=False),
+    Column("waiting", JSON_TEXT, nullable=False),
+    sqlite_with_rowid=False,
+)
+sa.Table(
+    f"{PREFIX}judge_calls",
+    tables,
+    Column("day", MOMENT, primary_key=True),
+    Column("calls", sa.Integer, nullable=False),
+)
+
 
 def upgrade() -> None:
-    connection, tables = op.get_bind(), sa.MetaData()
-    incidents = sa.Table(
-        f"{PREFIX}incidents",
-        tables,
-        Column("id", WORD, primary_key=True),
-        Column("until", MOMENT),
-        Column("body", JSON_TEXT, nullable=False),
-        Column("acknowledged", JSON_TEXT, nullable=False),
-        Column("is_settled", sa.SmallInteger, nullable=False),
-    )
-    sa.Table(
-        f"{PREFIX}evaluations",
-        tables,
-        Column("number", SEQUENCE, primary_key=True, autoincrement=False),
-        Column("timestamp", MOMENT, nullable=False),
-        Column("sequence", SEQUENCE, nullable=False),
-        Column("was_full", sa.SmallInteger, nullable=False),
-    )
-    tables.create_all(connection)
-    sa.Index(f"{PREFIX}incidents_until", incidents.c.until).create(connection, checkfirst=True)
-    inspector = sa.inspect(connection)
-    if "receiver" not in {column["name"] for column in inspector.get_columns(f"{PREFIX}alerts")}:
-        op.add_column(f"{PREFIX}alerts", Column("receiver", WORD))
-    if not inspector.has_table(f"{PREFIX}open_alerts"):
-        return
+    # This makes running writers of earlier versions wait: they look at the revision only after an
+    # error. Otherwise they would take whatever the new tables refuse for a bad entry, and sign it
+    # into the chain as lost.
+    if "hmac" in _columns(HEAD):
+        op.execute(f"ALTER TABLE {HEAD} RENAME COLUMN hmac TO last_hmac")
+    tables.create_all(op.get_bind())
+    for table, columns in NEW_COLUMNS.items():
+        present = _columns(table)
+        for name, kind in columns.items():
+            if name not in present:
+                op.add_column(table, Column(name, kind))
+    _add_index("incidents_until", incidents.name, ["until"])
+    for name, column in (("conversation", "conversation_id"), ("user", "user_digest")):
+        has_one = sa.text(f"{column} IS NOT NULL")
+        indexed = [column, "org_id", "timestamp"]
+        _add_index(f"log_{name}", LOG, indexed, sqlite_where=has_one, postgresql_where=has_one)
+    _note_keys_in_use()
+    if sa.inspect(op.get_bind()).has_table(f"{PREFIX}open_alerts"):
+        _make_incidents()
+
+
+def _columns(table: str) -> set[str]:
+    return {column["name"] for column in sa.inspect(op.get_bind()).get_columns(table)}
+
+
+def _add_index(name: str, table: str, columns: list[str], **options: Any) -> None:
+    if not sa.inspect(op.get_bind()).has_index(table, PREFIX + name):
+        op.create_index(PREFIX + name, table, columns, **options)
+
+
+def _note_keys_in_use() -> None:
+    in_use = op.get_bind().scalars(sa.text(f"SELECT DISTINCT key_id FROM {LOG}"))
+    key_ids = " ".join(sorted(map(str, in_use)))
+    op.execute(sa.text(f"UPDATE {HEAD} SET key_ids = :key_ids").bindparams(key_ids=key_ids))
+
+
+def _make_incidents() -> None:
+    """Mutes stay as they are."""
     op.execute(incidents.delete())
     still_open = [row | json.loads(row["body"]) for row in _rows("open_alerts")]
     causes = _fold(still_open, {row["subject"] for row in _rows("alert_mutes")})
     for own, echoes in causes:
-        connection.execute(incidents.insert(), _incident(own, echoes))
+        op.get_bind().execute(incidents.insert(), _incident(own, echoes))
     _set_topics(causes, still_open)
     op.drop_table(f"{PREFIX}open_alerts")
 
