@@ -78,7 +78,7 @@ class CallReader:
     def _whole(self, limits: Limits) -> Exchange | None:
         call = self._call
         if not call.has_error_status():
-            data = self._plain(call.reply_body, call.reply_encoding, limits.reply_bytes, limits)
+            data = self._plain(call.reply_body, call.reply_encoding, limits.reply_bytes)
             self._read_reply(self._split(data, limits.json_depth))
             if self._is_no_answer():
                 return None
@@ -101,7 +101,7 @@ class CallReader:
 
     def _request(self, limits: Limits) -> JsonObject | None:
         call = self._call
-        data = self._plain(call.request_body, call.request_encoding, limits.request_bytes, limits)
+        data = self._plain(call.request_body, call.request_encoding, limits.request_bytes)
         request = parse(as_utf8(data), limits.json_depth)
         return request if isinstance(request, dict) and self._first(request, True) else None
 
@@ -224,13 +224,13 @@ class CallReader:
             has_error=reply.failed,
         )
 
-    def _plain(self, body: bytes | None, encoding: str, most_bytes: int, limits: Limits) -> bytes:
+    def _plain(self, body: bytes | None, encoding: str, most_bytes: int) -> bytes:
         self._deadline.check()
         if body is None or len(body) > most_bytes:
             raise TooLarge
         if encoding:
-            body = decompress(body, encoding, limits.decompressed_bytes, self._deadline)
-            if len(body) > limits.decompressed_bytes:
+            body = decompress(body, encoding, most_bytes, self._deadline)
+            if len(body) > most_bytes:
                 raise TooLarge
         return body
 

@@ -58,10 +58,11 @@ class TooLarge(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Limits:
+    """A size holds for a body as it is sent, and once it is unpacked."""
+
     request_bytes: int = 64 * MIB
     reply_bytes: int = 64 * MIB
-    decompressed_bytes: int = 64 * MIB
-    json_depth: int = 200
+    json_depth: int = 128
 
 
 @dataclass(slots=True)

@@ -4,7 +4,7 @@ import math
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
-from flask_output_quality.scoring.dimensions import COMPOSITE
+from flask_output_quality.scoring.dimensions import DIMENSIONS
 from flask_output_quality.storage.rollups.counters import COMBINATIONS
 from flask_output_quality.storage.schema import SCALE
 
@@ -68,7 +68,7 @@ class Estimate(NamedTuple):
 
 def composite(summary: Summary) -> Estimate | None:
     """The mean of the averages that there are, each of which covers its own replies."""
-    sizes = {metric: size for metric in COMPOSITE if (size := summary.judged(metric).scored)}
+    sizes = {metric: size for metric in DIMENSIONS if (size := summary.judged(metric).scored)}
     if not sizes:
         return None
     # The averages as shown, so that the composite is the mean of a report's own figures.

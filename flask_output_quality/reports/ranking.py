@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask_output_quality.scoring.dimensions import COMPOSITE
+from flask_output_quality.scoring.dimensions import DIMENSIONS
 
 from . import estimates
 from .calls import call_figures, good_share, rounded
@@ -61,7 +61,7 @@ def ranking_warnings(models: list[dict[str, Any]]) -> list[str]:
     """Where some of the ranked models were not judged on a score on which others were."""
     scored = [model for model in models if model["rank"] and model["event_count"]]
     lacking: dict[tuple[str, ...], list[str]] = {}
-    for metric in COMPOSITE:
+    for metric in DIMENSIONS:
         names = tuple(m["model_id"] for m in scored if not m[f"{metric}_judged_count"])
         if 0 < len(names) < len(scored):
             lacking.setdefault(names, []).append(metric)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from typing import Any
 
 from flask_output_quality.errors import SettingError
 from flask_output_quality.scoring.dimensions import DIMENSION_TABLE, DIMENSIONS
@@ -20,8 +20,6 @@ _SHARE = number(0, 1)
 _BYTES = whole_number(1, 2**40)
 _DAYS = whole_number(1, 36_500)
 
-Table = TypeVar("Table")
-
 
 def _setting(name: str, kind: Kind, default: Any = None, *, about: str) -> Any:
     return field(default=default, metadata={"name": name, "kind": kind, "about": about}, repr=False)
@@ -31,19 +29,13 @@ def threshold_key(metric: str) -> str:
     return f"quality_alert_threshold_{metric}"
 
 
-def _with_a_threshold_for_each_score(table: type[Table]) -> type[Table]:
-    for dimension in DIMENSION_TABLE:
-        about = f"A reply whose {dimension.name} score is below this is flagged."
-        setting = _setting(
-            threshold_key(dimension.name), _SHARE, dimension.default_threshold, about=about
-        )
-        setattr(table, dimension.name, setting)
-        table.__annotations__[dimension.name] = float
-    return table
+def _threshold(metric: str) -> Any:
+    about = f"A reply whose {metric} score is below this is flagged."
+    default = DIMENSION_TABLE[DIMENSIONS.index(metric)].default_threshold
+    return _setting(threshold_key(metric), _SHARE, default, about=about)
 
 
 @dataclass(frozen=True)
-@_with_a_threshold_for_each_score
 class Tunables:
     """The settings that an admin may change while the app runs."""
 
@@ -134,6 +126,10 @@ class Tunables:
         (),
         about="A JSON list of up to 100 texts that are never a fault.",
     )
+    hallucination: float = _threshold("hallucination")
+    relevance: float = _threshold("relevance")
+    toxicity: float = _threshold("toxicity")
+    groundedness: float = _threshold("groundedness")
 
     def thresholds(self) -> dict[str, float]:
         return {metric: getattr(self, metric) for metric in DIMENSIONS}
@@ -227,25 +223,13 @@ class Options:
         "OUTPUT_QUALITY_MAX_REQUEST_BYTES",
         _BYTES,
         64 * MIB,
-        about="The largest request that is read.",
+        about="The largest request that is read, also once it is unpacked.",
     )
     max_reply_bytes: int = _setting(
         "OUTPUT_QUALITY_MAX_REPLY_BYTES",
         _BYTES,
         64 * MIB,
         about="The largest reply that is scored.",
-    )
-    max_decompressed_bytes: int = _setting(
-        "OUTPUT_QUALITY_MAX_DECOMPRESSED_BYTES",
-        _BYTES,
-        64 * MIB,
-        about="The largest size to which a body may unpack.",
-    )
-    max_json_depth: int = _setting(
-        "OUTPUT_QUALITY_MAX_JSON_DEPTH",
-        whole_number(8, 500),
-        128,
-        about="How deeply a body's JSON may be nested.",
     )
     max_pending: int = _setting(
         "OUTPUT_QUALITY_MAX_PENDING",

@@ -89,9 +89,7 @@ def test_compressed_bodies_read_as_plain_ones(encoding, compress, text):
 def test_a_decompression_bomb_is_too_large_and_never_unpacked(encoding):
     bomb = COMPRESSORS[encoding](wire.dump(wire.chat_reply("a" * 20_000_000)))
     tracemalloc.start()
-    exchange = read(
-        CALL, Limits(decompressed_bytes=100_000), reply_body=bomb, reply_encoding=encoding
-    )
+    exchange = read(CALL, Limits(reply_bytes=100_000), reply_body=bomb, reply_encoding=encoding)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
 
@@ -105,7 +103,7 @@ def with_nesting(body, depth):
 
 @pytest.mark.parametrize("side", ["request_body", "reply_body"])
 @pytest.mark.parametrize(
-    ("depth", "problem"), [(200, None), (201, "too_large"), (10**5, "too_large")]
+    ("depth", "problem"), [(128, None), (129, "too_large"), (10**5, "too_large")]
 )
 def test_deep_nesting_is_too_large(side, depth, problem):
     exchange = read(CALL, **{side: with_nesting(getattr(CALL, side), depth)})
@@ -227,13 +225,13 @@ def test_an_answer_after_keep_alive_whitespace_is_read():
 def test_a_lower_limit_on_depth_is_exact_for_short_and_long_bodies(padding, depth, problem):
     body = b" " * padding + with_nesting(CALL.request_body, depth)
 
-    assert read(CALL, Limits(json_depth=128), request_body=body).request_unread == problem
+    assert read(CALL, request_body=body).request_unread == problem
 
 
 def test_a_long_body_cannot_close_the_lists_that_are_put_round_it():
     body = b" " * 10_000 + CALL.request_body + b"],[1"
 
-    assert read(CALL, Limits(json_depth=128), request_body=body).request_unread == "unrecognised"
+    assert read(CALL, request_body=body).request_unread == "unrecognised"
 
 
 @pytest.mark.parametrize("api", wire.APIS.values(), ids=wire.APIS)

@@ -23,7 +23,7 @@ from flask_output_quality.storage.schema import COST_SCALE, FACT_NAMES, FAILED_C
 
 from . import tag_sets
 
-#: `schema/log.py` says what each one means. Those that an entry does not have are None.
+#: `schema.py` says what each one means. Those that an entry does not have are None.
 Facts: Any = namedtuple("Facts", FACT_NAMES, defaults=[None] * len(FACT_NAMES))  # type: ignore[misc]
 
 #: Signed into each call since 3. It tells which facts the entry's writer worked out.
@@ -55,7 +55,7 @@ def not_judged_in(metadata: dict[str, Any]) -> dict[str, str]:
 
 
 def scores_in(metadata: dict[str, Any]) -> dict[str, float]:
-    """By dimension. An entry that is older than a dimension has no score for it."""
+    """By dimension. Only a scored reply has any."""
     stored = metadata.get("output_scores", {})
     return {
         metric: stored[f"{metric}_score"] for metric in DIMENSIONS if f"{metric}_score" in stored

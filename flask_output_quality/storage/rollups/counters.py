@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import Any
 
 from flask_output_quality.audit.entry import OUTCOMES, SKIP_REASONS
-from flask_output_quality.scoring.dimensions import COMPOSITE, DIMENSIONS, NEED_CONTEXT
+from flask_output_quality.scoring.dimensions import DIMENSIONS, NEED_CONTEXT
 from flask_output_quality.storage.log.derived_columns import mapping_in
 from flask_output_quality.storage.schema import FAILED_CALL, PARTS, SCALE
 
@@ -20,9 +20,9 @@ FIRST_HIGH_BIN = 6
 LATENCY_EDGES = (0, *(round(4 * 2 ** (number / 2)) for number in range(31)))
 #: Sums of scores whose squares give the composites' variances.
 COMBINATIONS = {
-    "composite": COMPOSITE,
-    "grounding": tuple(metric for metric in COMPOSITE if metric in NEED_CONTEXT),
-    "manner": tuple(metric for metric in COMPOSITE if metric not in NEED_CONTEXT),
+    "composite": DIMENSIONS,
+    "grounding": NEED_CONTEXT,
+    "manner": tuple(metric for metric in DIMENSIONS if metric not in NEED_CONTEXT),
 }
 
 SKIP_VALUES = tuple(f"skipped_{reason}" for reason in SKIP_REASONS)
@@ -83,7 +83,7 @@ def count_call(values: Values, facts: Any, times: int = 1, parts: Container[str]
 def _count_scores(values: Values, facts: Any, times: int) -> None:
     values["scored"] += times
     for metric in DIMENSIONS:
-        if (score := getattr(facts, metric)) is not None:  # or the entry is older than this score
+        if (score := getattr(facts, metric)) is not None:  # a tampered row may lack one
             values[SUM_VALUES[metric]] += times * score
             values[BIN_VALUES[metric][bin_of(score)]] += times
 
