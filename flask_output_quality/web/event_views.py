@@ -122,7 +122,7 @@ def listed(entry: Entry) -> dict[str, Any]:
 
 def readable_texts(call: ApiRequest, entries: list[Entry]) -> dict[int, dict[str, Any]]:
     """By sequence: what is kept of them, if the caller may read it."""
-    with_text = [entry.sequence for entry in entries if '"content_digest"' in entry.extra_metadata]
+    with_text = [one.sequence for one in entries if '"content_digest"' in str(one.extra_metadata)]
     if not (with_text and call.admin.may(Access.REVIEWER)):
         return {}
     bodies = texts_of(call.runtime.database, with_text)

@@ -186,7 +186,7 @@ def statuses_of_every_read(gateway, event_id):
         if "<" not in path:
             reply = gateway.client.get(path, headers=bearer(role="quality_admin"))
             found[path.removeprefix(API)] = reply.status_code
-            assert reply.text or path.endswith("/labels")  # nothing has a label here
+            assert reply.text or path.endswith(("/labels", "/cases"))  # no label or text here
     return found
 
 

@@ -18,12 +18,14 @@ from .log_store import ENTRY_COLUMNS, after
 
 _log = audit_log.c
 _SUMS = ("input_tokens", "output_tokens", "cost")
+# The cast is for SQLite, which lets a column be overwritten with a value of any type.
+_SCORES = {m: sa.case((is_judged(m), sa.cast(_log[m], sa.Integer))) for m in DIMENSIONS}
 _TOTALS = sa.select(
     *(_log.org_id, _log.conversation_id, _log.checks),
     sa.func.count().label("calls"),
     sa.func.min(_log.timestamp).label("started"),
     sa.func.max(_log.timestamp).label("ended"),
-    *(sa.func.min(sa.case((is_judged(name), _log[name]))).label(name) for name in DIMENSIONS),
+    *(sa.func.min(score).label(name) for name, score in _SCORES.items()),
     *(sa.func.sum(_log[name]).label(name) for name in _SUMS),
 ).group_by(_log.conversation_id, _log.org_id, _log.checks)
 
