@@ -4,6 +4,7 @@ import os
 import threading
 import weakref
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Generic, Protocol, TypeVar
 
 from .shield import Shield
@@ -74,6 +75,35 @@ class Ticker:
                 self._work()
             self._woken.wait(self._interval)
             self._woken.clear()
+
+
+class Worker:
+    """Has a `Ticker` in each process that starts it."""
+
+    def __init__(
+        self, name: str, interval: float, work: Callable[[], None], shield: Shield
+    ) -> None:
+        self._shield = shield
+        self._new_thread = partial(Ticker, name, interval, work, shield)
+        self._thread = Lazy(self._start_thread, per_process=True)
+
+    def start(self) -> None:
+        self._thread.get()
+
+    def wake(self) -> None:
+        if thread := self._thread.peek():
+            thread.wake()
+
+    def stop(self, timeout: float = 0.5) -> None:
+        if thread := self._thread.take():
+            thread.stop(timeout)
+            self._stopped()
+
+    def _start_thread(self) -> Ticker:
+        return self._new_thread()
+
+    def _stopped(self) -> None:
+        pass
 
 
 class HoldsConnections(Protocol):

@@ -93,7 +93,7 @@ def _has_breached_on(reports: Reports, topic: str, date: str) -> bool:
 
 
 def _is_worth_telling(reports: Reports, scores: Moments, data: Event, trigger: Trigger) -> bool:
-    """The spec has a read report any breach. Nobody is woken for what is in doubt, or over."""
+    """A request is told of any breach. Nobody is woken for one that is uncertain, or over."""
     if trigger == "frequent":
         is_sure = data["threshold"] - scores.mean > 3 * math.sqrt(scores.variance / scores.size)
         return bool(is_sure and scores.size >= reports.settings.current.alert_min_count)
@@ -117,7 +117,7 @@ def _onset(reports: Reports, metric: str, threshold: float) -> datetime:
 class SingleReplyWatch:
     """Raises each organisation's first reply of the day that is under each threshold.
 
-    The spec allows one webhook a day for a score, so each receiver gets only its first.
+    A receiver gets one such webhook a day for each score: that of the first organisation.
     """
 
     def __init__(self, settings: LiveSettings, router: Router) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from flask_output_quality._util.shield import RECENT_MINUTES
 from flask_output_quality._util.times import utc_now
 from flask_output_quality.errors import DatabaseUnavailable
-from flask_output_quality.integration.admission import BRIEF_WAIT, Threads
+from flask_output_quality.integration.admission import BRIEF_WAIT
 from flask_output_quality.integration.runtime import Runtime
 from flask_output_quality.reports.aggregates import Reports
 from flask_output_quality.reports.summary import Summary
@@ -28,19 +28,22 @@ _DAMAGE = (TypeError, ValueError, LookupError, OverflowError)
 
 
 def health_report(
-    runtime: Runtime, threads: Threads = Threads.NO_SERVER, more: Sequence[HealthFinding] = ()
+    runtime: Runtime, in_request: bool = False, more: Sequence[HealthFinding] = ()
 ) -> dict[str, Any]:
-    findings = [*_findings(runtime, threads), *more]
+    findings = [*_findings(runtime, in_request), *more]
     statuses = {finding.status for finding in findings}
     status = next((worst for worst in ("failing", "warning") if worst in statuses), "ok")
     return {"status": status, "checks": [finding._asdict() for finding in findings]}
 
 
-def _findings(runtime: Runtime, threads: Threads) -> Iterator[HealthFinding]:
+def _findings(runtime: Runtime, in_request: bool) -> Iterator[HealthFinding]:
     options, services = runtime.options, runtime.services
     recent, ids_in_log = Summary(), []
     try:
-        runtime.catch_up(threads, in_a_hurry=True)
+        if in_request:
+            runtime.admit(brief=True)
+        else:
+            runtime.catch_up()
         activity = services.heartbeat.host_activity()
         recent = _recent_replies(runtime)
         with runtime.database.read() as connection:
@@ -63,7 +66,7 @@ def _findings(runtime: Runtime, threads: Threads) -> Iterator[HealthFinding]:
     yield writing.spool(services.spool.status(), options.spool_max_bytes, activity)
     yield scoring.errors(activity)
     if probe := runtime.service_probe:
-        timeout = None if threads is Threads.NO_SERVER else BRIEF_WAIT
+        timeout = BRIEF_WAIT if in_request else None
         yield dependencies.in_use(probe.problem(timeout), probe.models, recent)
     else:
         yield dependencies.not_configured()

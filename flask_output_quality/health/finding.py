@@ -13,7 +13,6 @@ class HealthFinding(NamedTuple):
 
 
 def duration(seconds: float) -> str:
-    for unit, length in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
-        if seconds >= 2 * length:
-            return f"{seconds / length:.0f} {unit}"
-    return f"{seconds:.0f} seconds" if seconds >= 1.5 else "a second"
+    from babel.dates import format_timedelta
+
+    return format_timedelta(max(1, round(seconds)), threshold=2, locale="en")

@@ -7,67 +7,46 @@ number of quick requests get in, but only one at a time may wait for long.
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from enum import Enum, auto
-from typing import Any
+from collections.abc import Callable
 
 from flask_output_quality._util.background import Lazy
 from flask_output_quality.storage.connections.watchdog import DatabaseBusy
 
-#: How long a read waits for this host's earlier entries, where it may wait.
+#: How long a read waits for this host's earlier entries, while the writer keeps up.
 CATCH_UP_SECONDS = 5.0
 #: What any request may wait: short enough for the host to answer within a second.
 BRIEF_WAIT = 0.6
-_REST_AFTER_WAITING_IN_VAIN = 5.0
-
-
-class Threads(Enum):
-    """What the process that runs a request has to spare."""
-
-    NO_SERVER = auto()
-    SEVERAL = auto()
-    ONE = auto()
-
-    @classmethod
-    def of(cls, environ: Mapping[str, Any]) -> "Threads":
-        if environ.get("wsgi.multithread"):
-            return cls.SEVERAL
-        is_served = "SERVER_SOFTWARE" in environ or "uwsgi.version" in environ
-        return cls.ONE if is_served or environ.get("wsgi.multiprocess") else cls.NO_SERVER
+_BACKOFF = 5.0
 
 
 class Admission:
     def __init__(self) -> None:
-        self._patient_turn = Lazy(threading.Lock, per_process=True)
-        self._long_turn = Lazy(threading.Lock, per_process=True)
-        self._long_turn_began = 0.0
-        self._waited_in_vain_at = -math.inf
+        self._long_wait = Lazy(threading.Lock, per_process=True)
+        self._whole_log = Lazy(threading.Lock, per_process=True)
+        self._whole_log_since = 0.0
+        self._timed_out_at = -math.inf
 
-    @contextmanager
-    def catching_up(self, threads: Threads, in_a_hurry: bool) -> Iterator[float]:
-        """Gives the seconds that this request may wait for entries. It then reads without them."""
-        turn = self._patient_turn.get()
-        if threads is Threads.NO_SERVER:
-            yield 2 * BRIEF_WAIT if in_a_hurry else CATCH_UP_SECONDS
-        elif threads is Threads.SEVERAL and not in_a_hurry and turn.acquire(blocking=False):
+    def wait_for_entries(
+        self, flush: Callable[[float], bool], may_wait_long: Callable[[], bool]
+    ) -> None:
+        """`flush` waits so many seconds at most, and tells whether the wait is over."""
+        began, lock = time.monotonic(), self._long_wait.get()
+        if may_wait_long() and lock.acquire(blocking=False):
             try:
-                yield CATCH_UP_SECONDS
+                while not flush(BRIEF_WAIT / 2) and may_wait_long():
+                    if time.monotonic() - began > CATCH_UP_SECONDS:
+                        break
             finally:
-                turn.release()
-        elif time.monotonic() - self._waited_in_vain_at < _REST_AFTER_WAITING_IN_VAIN:
-            yield 0.0  # brief waits, one after another, would add up
-        else:
-            began = time.monotonic()
-            yield BRIEF_WAIT
-            if time.monotonic() - began >= BRIEF_WAIT:
-                self._waited_in_vain_at = time.monotonic()
+                lock.release()
+        # Without the backoff, brief waits would add up, one after another.
+        elif began - self._timed_out_at > _BACKOFF and not flush(BRIEF_WAIT):
+            self._timed_out_at = time.monotonic()
 
-    def take_long_turn(self) -> Callable[[], None]:
-        """For a request that reads the whole log. Returns the function that ends its turn."""
-        turn = self._long_turn.get()
-        while not turn.acquire(timeout=0.02):
-            if time.monotonic() - self._long_turn_began > BRIEF_WAIT:
+    def admit_to_whole_log(self) -> Callable[[], None]:
+        """For an export or a verification. Returns the function that lets the next one in."""
+        lock = self._whole_log.get()
+        while not lock.acquire(timeout=0.02):
+            if time.monotonic() - self._whole_log_since > BRIEF_WAIT:
                 raise DatabaseBusy("this worker is already exporting or verifying the log")
-        self._long_turn_began = time.monotonic()
-        return turn.release
+        self._whole_log_since = time.monotonic()
+        return lock.release

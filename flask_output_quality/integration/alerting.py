@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from flask import Flask
 
 from flask_output_quality import signals
-from flask_output_quality._util.background import Lazy, Ticker
+from flask_output_quality._util.background import Worker
 from flask_output_quality._util.shield import Shield
 from flask_output_quality.alerts.monitor import Monitor
 from flask_output_quality.alerts.routing import Destination
@@ -25,33 +25,6 @@ if TYPE_CHECKING:
     from flask_output_quality.alerts.outbox import Outbox
 
 POLL_INTERVAL = 1.0
-
-
-class OutboxThread:
-    def __init__(self, outbox: "Outbox", shield: Shield) -> None:
-        self._outbox = outbox
-        self._thread = Lazy(
-            lambda: Ticker("outbox", POLL_INTERVAL, self._send, shield), per_process=True
-        )
-
-    def start(self) -> None:
-        self._thread.get()
-
-    def wake(self) -> None:
-        if thread := self._thread.peek():
-            thread.wake()
-
-    def stop(self) -> None:
-        if thread := self._thread.take():
-            thread.stop()
-
-    def _send(self) -> None:
-        with suppress(DatabaseUnavailable):  # the writer and health report an outage
-            self._outbox.send_due(wait=False)
-
-
-if TYPE_CHECKING:
-    from flask_output_quality.alerts.outbox import Outbox
 
 
 class Alerting:
@@ -73,7 +46,7 @@ class Alerting:
         self._catch_up = catch_up
         self.monitor = Monitor(database, keys, settings, options, self._announce)
         self.outbox = _outbox(database, self.monitor.router.routes, shield)
-        self._sender = OutboxThread(self.outbox, shield) if self.outbox else None
+        self._sender = Worker("outbox", POLL_INTERVAL, self._send, shield)
 
     def jobs(self) -> list[ScheduledJob]:
         cron, minutes = self._options.alert_cron, self._options.alert_interval_minutes
@@ -86,18 +59,22 @@ class Alerting:
         return jobs
 
     def start(self) -> None:
-        if self._sender:
+        if self.outbox:
             self._sender.start()
 
     def stop(self) -> None:
-        if self._sender:
-            self._sender.stop()
+        self._sender.stop()
 
     def setting_changed(self, key: str, org_id: str) -> None:
         """Called once this process has the new value."""
         # The value is stored by now, and the next evaluation would make up for a failure here.
         with self._shield("evaluating alerts after a change of setting"):
             self.monitor.run_for_setting(key, org_id or None)
+
+    def _send(self) -> None:
+        if self.outbox:
+            with suppress(DatabaseUnavailable):  # the writer and health report an outage
+                self.outbox.send_due(wait=False)
 
     def _run_daily(self) -> None:
         self._catch_up()
@@ -109,12 +86,12 @@ class Alerting:
 
     def _announce(self, alert: Alert) -> None:
         event, is_to_be_sent = alert.event, alert.delivery == Delivery.PENDING
-        if self._sender and is_to_be_sent:
+        if is_to_be_sent:
             self._sender.wake()
         if alert.receiver:  # the signals hear what the main receiver does
             return
-        is_the_specs = event["type"] == THRESHOLD_BREACHED and "incident_id" not in event["data"]
-        if is_the_specs and is_to_be_sent:
+        is_overall = event["type"] == THRESHOLD_BREACHED and "incident_id" not in event["data"]
+        if is_overall and is_to_be_sent:
             signals.send_shielded(signals.threshold_breached, self._app, self._shield, event=event)
         signals.send_shielded(signals.alert_raised, self._app, self._shield, event=event)
 

@@ -26,7 +26,7 @@ from flask_output_quality.storage.spool.state_folder import StateFolder
 from flask_output_quality.workers.pool import ScoringPool
 
 from . import host
-from .admission import Admission, Threads
+from .admission import CATCH_UP_SECONDS, Admission
 from .hooks import Hooks
 from .second_opinions import SecondOpinions
 from .service_probe import ServiceProbe
@@ -50,12 +50,7 @@ class Runtime:
         self.formats = FormatRegistry(on_error=lambda error: self.shield.report("a format", error))
         for wire_format in hooks.formats:
             self.formats.register(wire_format)
-        self.limits = Limits(
-            options.max_request_bytes,
-            options.max_reply_bytes,
-            options.max_decompressed_bytes,
-            options.max_json_depth,
-        )
+        self.limits = Limits(options.max_request_bytes, options.max_reply_bytes)
         self.scorers = Scorers(options, hooks.scorers, hooks.checks, self.shield)
         self.entry_maker = EntryMaker(
             options, self.settings, self.keys, self.shield, lambda: hooks.redactor
@@ -105,17 +100,20 @@ class Runtime:
             raise FlushTimeout("replies are still being scored")
         self.services.flush(give_up - time.monotonic(), stop_on_failure)
 
-    def catch_up(self, threads: Threads = Threads.NO_SERVER, in_a_hurry: bool = False) -> None:
-        """Before an admin's read, so that it sees this host's earlier requests and any setting.
-
-        Raises `DatabaseUnavailable` where that read would only hold one of a server's threads.
-        """
+    def catch_up(self) -> None:
+        """Before a command's read, so that it sees this host's earlier calls and any setting."""
         self.services.start()
-        self.services.settings_reader.refresh(patient=threads is Threads.NO_SERVER)
+        self.services.settings_reader.refresh()
+        self._try_flush(CATCH_UP_SECONDS)
+
+    def admit(self, brief: bool = False) -> None:
+        """`catch_up` for a request. Raises `DatabaseUnavailable` rather than hold its thread."""
+        services = self.services
+        services.start()
+        services.settings_reader.refresh(fail_fast=True)
         if self.database.watchdog.is_congested():
             raise DatabaseBusy("another admin's query is waiting for the database")
-        with self.admission.catching_up(threads, in_a_hurry) as seconds, suppress(FlushTimeout):
-            self.flush(seconds, stop_on_failure=True)
+        self.admission.wait_for_entries(self._try_flush, lambda: not brief and services.keeps_up())
 
     def erase(self, erasure: Erasure, actor: str) -> int:
         """Erases kept text, and counts it. Other hosts drop their spooled text as they write."""
@@ -127,6 +125,14 @@ class Runtime:
         for part in (self._pool.take(), self.second_opinions, self._services.peek(), self.scorers):
             if part:
                 part.close()
+
+    def _try_flush(self, timeout: float) -> bool:
+        """False if the time ran out. A writer that fails is not waited for."""
+        give_up = time.monotonic() + timeout
+        with suppress(FlushTimeout):
+            self.flush(timeout, stop_on_failure=True)
+            return True
+        return time.monotonic() < give_up
 
     def _new_pool(self) -> ScoringPool:
         # Exit handlers run last to first, so the writer is still there for what this logs.

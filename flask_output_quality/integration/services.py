@@ -29,6 +29,7 @@ from flask_output_quality.workers.writer import Writer
 from flask_output_quality.workers.writer_thread import WriterThread
 
 from . import child_processes
+from .admission import CATCH_UP_SECONDS
 from .alerting import Alerting
 from .settings_editor import SettingsEditor
 
@@ -106,8 +107,13 @@ class Services:
         self.rollbacks.look_now(min(timeout / 2, _LOOK_TIMEOUT))
         self.writer_thread.flush(give_up - time.monotonic(), stop_on_failure)
 
+    def keeps_up(self) -> bool:
+        """Whether what is spooled now will soon be in the database."""
+        is_stalled = self.writer.longest_wait() >= STALLED_AFTER
+        return not is_stalled and self.spool.status().oldest_age < CATCH_UP_SECONDS
+
     def close(self) -> None:
-        self.scheduler.stop()
+        self.scheduler.stop(1.0)  # the lease covers a job that is cut short
         self._finish_writing()
         self.rollbacks.stop()
         self.writer_thread.stop()

@@ -24,7 +24,7 @@ COST_SCALE = 10**9
 FAILED_CALL = "failed"
 SET_ID = ExactString(16)
 
-#: Copies of signed values that queries need. `facts.py` works them out.
+#: Copies of signed values that queries need. `derived_columns.py` works them out.
 _FACTS: list[Column[Any]] = [
     Column("hour", sa.Integer),
     Column("profile", WORD),
@@ -51,7 +51,7 @@ _FACTS: list[Column[Any]] = [
     Column("about_good", sa.SmallInteger),
     # The profile's version, for a scored reply since format 3.
     Column("version", NAME),
-    # Where the call is not counted under its `model_id`; see `tag_limits.py`.
+    # Where the call is not counted under its `model_id`; see `cardinality.py`.
     Column("reported_model", NAME),
     Column("conversation_id", NAME),
     Column("user_digest", WORD),
@@ -127,7 +127,7 @@ notes = Table(
     Column("body", JSON_TEXT, nullable=False),
 )
 
-#: The conversations that a later call may continue; see `turn_ends.py`.
+#: The conversations that a later call may continue; see `conversation_links.py`.
 turn_ends = Table(
     f"{PREFIX}turn_ends",
     metadata,

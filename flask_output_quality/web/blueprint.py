@@ -107,7 +107,7 @@ def _settle_collisions(runtime: Runtime) -> bool:
 
 def _fit_in(runtime: Runtime, blueprint: Blueprint) -> bool:
     with runtime.shield("checking routes"), suppress(HTTPException):
-        # Flask-WTF would refuse our writes. `cross_site.py` guards them instead.
+        # Flask-WTF would refuse our writes. `refuse_other_sites` guards them instead.
         if exempt := getattr(runtime.app.extensions.get("csrf"), "exempt", None):
             exempt(blueprint)
         if _settle_collisions(runtime) and (urls := runtime.app.create_url_adapter(request)):

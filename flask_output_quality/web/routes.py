@@ -13,7 +13,6 @@ from marshmallow import Schema, ValidationError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from flask_output_quality.errors import DatabaseUnavailable
-from flask_output_quality.integration.admission import Threads
 from flask_output_quality.integration.runtime import Runtime
 from flask_output_quality.storage.connections.database import Database
 from flask_output_quality.storage.connections.watchdog import ADMIN, DatabaseBusy, working_for
@@ -69,18 +68,14 @@ class Route:
         return response
 
     def _answer(self, view: View, runtime: Runtime) -> Response:
-        threads = Threads.of(request.environ)
-        catch_up = cache(partial(runtime.catch_up, threads, in_a_hurry=not self.needs_database))
-        with ExitStack() as held:
-            if threads is not Threads.NO_SERVER:
-                held.enter_context(working_for(ADMIN))
+        catch_up = cache(partial(runtime.admit, brief=not self.needs_database))
+        with working_for(ADMIN), ExitStack() as turn:
             admin = authorise(runtime, self.access, lambda: self._names_an_org(runtime, catch_up))
             call = ApiRequest(runtime, admin, self.query().parse(request.args))
             if self.needs_database:
                 catch_up()
-            turn = held.enter_context(ExitStack())
-            if self.reads_whole_log and threads is not Threads.NO_SERVER:
-                turn.callback(runtime.admission.take_long_turn())
+            if self.reads_whole_log and request.is_multithread:
+                turn.callback(runtime.admission.admit_to_whole_log())
             reply = view(call)
             response = reply if isinstance(reply, Response) else json_response(reply, self.status)
             if response.is_streamed:

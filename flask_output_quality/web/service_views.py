@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from flask import Response, request
+from flask import Response
 
 from flask_output_quality.errors import DatabaseUnavailable
 from flask_output_quality.health import health_report
-from flask_output_quality.integration.admission import Threads
 from flask_output_quality.storage.connections.watchdog import failing_with
 from flask_output_quality.storage.log.filters import Filters
 
@@ -50,7 +49,7 @@ def health(call: ApiRequest) -> dict[str, Any]:
     `frequent_alerts`, `prune`, `retention`, `webhook`, `spool`, `errors`, `nli`, `second_opinion`,
     `keys` and `admin_api`. One that is not in use is `off` or left out.
     """
-    return health_report(call.runtime, Threads.of(request.environ))
+    return health_report(call.runtime, in_request=True)
 
 
 @routes.add(
@@ -75,7 +74,7 @@ def prometheus(call: ApiRequest) -> Response:
     runtime = call.runtime
     outage = None
     try:
-        runtime.catch_up(Threads.of(request.environ))
+        runtime.admit()
     except DatabaseUnavailable as error:
         outage = error
     spool = runtime.services.spool.status() if call.org_ids is None else None

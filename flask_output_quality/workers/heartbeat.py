@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from flask_output_quality._util.background import Lazy, Ticker
+from flask_output_quality._util.background import Lazy, Ticker, Worker
 from flask_output_quality._util.shield import RECENT_MINUTES, ByMinute, Shield, is_recent
 from flask_output_quality.storage.spool.queue import Spool
 from flask_output_quality.storage.spool.state_folder import StateFolder
@@ -54,7 +54,7 @@ class HostActivity:
             self.longest_write_wait = max(self.longest_write_wait, now["longest_write_wait"])
 
 
-class Heartbeat:
+class Heartbeat(Worker):
     def __init__(
         self,
         folder: StateFolder,
@@ -67,21 +67,15 @@ class Heartbeat:
         self._spool = spool
         self._writer = writer
         self._scoring_backlog = scoring_backlog
-        self._shield = shield
         self._prefix = spool.path.stem.replace("spool-", "worker-")
         self._name = Lazy(lambda: f"{self._prefix}-{secrets.token_hex(6)}.json", per_process=True)
         self._errors_saved = 0
         self._last_saved: dict[str, Any] = {"errors": {}, "events": {}, "now": None}
-        self._thread = Lazy(self._start_thread, per_process=True)
+        super().__init__("heartbeat", REPORT_INTERVAL, lambda: self._save(self._report()), shield)
 
-    def start(self) -> None:
-        self._thread.get()
-
-    def stop(self) -> None:
-        if thread := self._thread.take():
-            thread.stop()
-            with self._shield("closing"):
-                self._save(self._report() | {"now": None})
+    def _stopped(self) -> None:
+        with self._shield("closing"):
+            self._save(self._report() | {"now": None})
 
     def host_activity(self) -> HostActivity:
         activity = HostActivity()
@@ -96,7 +90,7 @@ class Heartbeat:
             with suppress(OSError):
                 if abs(time.time() - path.stat().st_mtime) > 2 * RECENT_MINUTES * 60:
                     path.unlink()
-        return Ticker("reporter", REPORT_INTERVAL, lambda: self._save(self._report()), self._shield)
+        return self._new_thread()
 
     def _others_files(self) -> Iterable[Path]:
         with suppress(OSError):

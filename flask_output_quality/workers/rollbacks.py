@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from flask_output_quality._util.background import Lazy, Ticker
+from flask_output_quality._util.background import Worker
 from flask_output_quality._util.shield import Shield, log
 from flask_output_quality.audit.entry import (
     CALLS,
@@ -40,7 +40,7 @@ _QUICK_LOOK = 0.3
 _RESTORING_TIMEOUT = 60.0
 
 
-class RollbackWatch:
+class RollbackWatch(Worker):
     """Each host answers for what it has committed itself."""
 
     def __init__(
@@ -50,19 +50,9 @@ class RollbackWatch:
         self._spool = spool
         self._database = database
         self._keys = keys
-        self._shield = shield
         self._began = self._last_finished_began = self._tidied_at = -math.inf
-        self._thread = Lazy(
-            lambda: Ticker("rollbacks", LOOK_INTERVAL, self._look, shield), per_process=True
-        )
+        super().__init__("rollbacks", LOOK_INTERVAL, self._look, shield)
         database.on_appended = self._keep_receipt
-
-    def start(self) -> None:
-        self._thread.get()
-
-    def stop(self) -> None:
-        if thread := self._thread.take():
-            thread.stop()
 
     def look_now(self, timeout: float) -> None:
         """Waits for a look that begins after this call, unless an earlier one is stuck."""

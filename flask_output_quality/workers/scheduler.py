@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from flask_output_quality._util.background import Lazy, Ticker
+from flask_output_quality._util.background import Worker
 from flask_output_quality._util.shield import Shield, log
 from flask_output_quality._util.times import EPOCH, HOUR, cron_time, utc_now
 from flask_output_quality.errors import DatabaseUnavailable, OutputQualityError
@@ -98,25 +98,18 @@ class SteadyClock:
         return wall
 
 
-class Scheduler:
+class Scheduler(Worker):
     """It sleeps by the monotonic clock, so no change of the date can make it oversleep."""
 
     def __init__(self, jobs: Sequence[ScheduledJob], database: Database, shield: Shield) -> None:
         self.jobs = jobs
         self.clock = SteadyClock()
         self._database = database
-        self._shield = shield
-        self._thread = Lazy(
-            lambda: Ticker("scheduler", POLL_INTERVAL, self._run_due, shield), per_process=True
-        )
+        super().__init__("scheduler", POLL_INTERVAL, self._run_due, shield)
 
     def start(self) -> None:
         if self.jobs:
-            self._thread.get()
-
-    def stop(self) -> None:
-        if thread := self._thread.take():
-            thread.stop(1.0)  # the lease covers a job that is cut short
+            super().start()
 
     def _run_due(self) -> None:
         self.clock.now()  # so that it sees when a leap begins and ends

@@ -9,7 +9,7 @@ import threading
 import time
 from contextlib import suppress
 
-from flask_output_quality._util.background import Lazy, Ticker
+from flask_output_quality._util.background import Lazy, Ticker, Worker
 from flask_output_quality._util.shield import Shield
 from flask_output_quality.errors import DatabaseUnavailable
 from flask_output_quality.settings.live import LiveSettings, Stored
@@ -33,29 +33,21 @@ class _Reads:
         self.error: DatabaseUnavailable | None = None
 
 
-class SettingsReader:
+class SettingsReader(Worker):
     def __init__(
         self, database: Database, settings: LiveSettings, folder: StateFolder, shield: Shield
     ) -> None:
         self._database = database
         self._settings = settings
         self._folder = folder
-        self._shield = shield
         self._last_read: Stored | None = None
         self._reads = Lazy(_Reads, per_process=True)
-        self._thread = Lazy(self._start_thread, per_process=True)
+        super().__init__("settings", POLL_INTERVAL, self._poll, shield)
 
-    def start(self) -> None:
-        self._thread.get()
-
-    def stop(self) -> None:
-        if thread := self._thread.take():
-            thread.stop()
-
-    def refresh(self, patient: bool = True) -> None:
+    def refresh(self, fail_fast: bool = False) -> None:
         """Waits for a read that begins after this call. Raises `DatabaseUnavailable`.
 
-        A caller that is not `patient` gives up as soon as the database has stalled.
+        With `fail_fast`, it gives up as soon as the database has stalled.
         """
         thread, reads = self._thread.get(), self._reads.get()
         asked = time.monotonic()
@@ -66,7 +58,7 @@ class SettingsReader:
                     break  # a second wait as long would tell no more
                 if self._thread.peek() is not thread:
                     raise DatabaseUnavailable("the extension is being closed")
-                if not patient:
+                if fail_fast:
                     self._give_up_if_stuck(reads)
                 reads.finished.wait(0.02)
             if reads.error:
@@ -84,7 +76,7 @@ class SettingsReader:
         self._settings.adopt(self._last_read)
         reads = self._reads.get()
         with reads.finished:
-            thread = Ticker("settings", POLL_INTERVAL, self._poll, self._shield)
+            thread = self._new_thread()
             # Once for each process, and briefly: the saved copy may be old, or missing.
             reads.finished.wait(_FIRST_READ_TIMEOUT)
         return thread

@@ -3,7 +3,7 @@
 import logging
 import time
 
-from flask_output_quality._util.background import Lazy, Ticker
+from flask_output_quality._util.background import Worker
 from flask_output_quality._util.plural import entries
 from flask_output_quality._util.shield import Shield, log
 from flask_output_quality.errors import FlushTimeout
@@ -14,17 +14,11 @@ from .writer import Writer
 WRITE_INTERVAL = 0.25
 
 
-class WriterThread:
+class WriterThread(Worker):
     def __init__(self, writer: Writer, spool: Spool, shield: Shield) -> None:
         self._writer = writer
         self._spool = spool
-        self._shield = shield
-        self._thread = Lazy(
-            lambda: Ticker("writer", WRITE_INTERVAL, writer.drain, shield), per_process=True
-        )
-
-    def start(self) -> None:
-        self._thread.get()
+        super().__init__("writer", WRITE_INTERVAL, writer.drain, shield)
 
     def flush(self, timeout: float, stop_on_failure: bool = False) -> None:
         """Waits until all that this host has spooled so far is in the database."""
@@ -65,12 +59,10 @@ class WriterThread:
                 *(entries(left), self._why_waiting()[1], self._spool.path.parent),
             )
 
-    def stop(self) -> None:
-        if thread := self._thread.take():
-            thread.stop()
-            self._spool.tidy()
-            if held := self._spool.in_memory()[0]:
-                log.error("Neither the spool nor the database works. Audit entries lost: %d.", held)
+    def _stopped(self) -> None:
+        self._spool.tidy()
+        if held := self._spool.in_memory()[0]:
+            log.error("Neither the spool nor the database works. Audit entries lost: %d.", held)
 
     def _why_waiting(self) -> tuple[float, str]:
         return self._writer.failure or (0.0, "the writer is behind")

@@ -114,20 +114,20 @@ def test_a_read_of_the_writers_that_stays_silent_is_given_up_like_a_write(
 
     def read_for_alerts(drafts):
         with database.read() as connection:
-            if not timeout:
-                timeout.append(current_watch().timeout)
+            if not timeouts:
+                timeouts.append(current_watch().timeout)
                 relay.strand_open_connections()
             connection.exec_driver_sql("SELECT 1")
 
-    timeout = []
+    timeouts = []
     with Relay(postgresql.new_database()) as relay:
         gateway = make_gateway(OUTPUT_QUALITY_DATABASE_URI=relay.url)
         database, services = gateway.runtime.database, gateway.runtime.services
         monkeypatch.setattr(services.writer, "_on_written", read_for_alerts)
         gateway.log()
         services.start()
-        wait_until(lambda: timeout)
-        assert timeout == [BATCH.timeout]
+        wait_until(lambda: timeouts)
+        assert timeouts == [BATCH.timeout]
         gateway.log()
         wait_until(lambda: hurry() or not services.spool.status().waiting, timeout=60)
         gateway.quality.close()
@@ -204,14 +204,12 @@ def test_a_workers_only_thread_does_not_wait_behind_a_write_lock(gateway):
     with closing(sqlite3.connect(path, isolation_level=None)) as other:
         other.execute("BEGIN IMMEDIATE")
         gateway.log()
-        one_thread = {
-            "headers": bearer(role="quality_admin"),
-            "environ_base": {"SERVER_SOFTWARE": "any"},
-        }
-        read = gateway.client.get(f"{API}/quality/metrics", **one_thread)
-        assert read.json["overall"]["event_count"] == 0
-        setting = f"{API}/config/output_scoring_timeout_ms"
-        assert gateway.client.put(setting, json={"value": 9}, **one_thread).json["error"] == "busy"
+        began = time.monotonic()
+        assert gateway.get("/quality/metrics")["overall"]["event_count"] == 0
+        assert time.monotonic() - began < NOT_HELD
+        setting, headers = f"{API}/config/output_scoring_timeout_ms", bearer(role="quality_admin")
+        put = gateway.client.put(setting, json={"value": 9}, headers=headers)
+        assert put.json["error"] == "busy"
     assert len(gateway.entries()) == 1
 
 

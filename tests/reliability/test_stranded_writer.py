@@ -14,7 +14,7 @@ from tests.support.waiting import wait_until
 def test_a_writer_that_vanished_in_mid_statement_does_not_stop_the_others(
     make_gateway, postgresql, monkeypatch
 ):
-    monkeypatch.setattr(database, "STRANDED_AFTER", timedelta(0))
+    monkeypatch.setattr(servers, "STRANDED_AFTER", timedelta(0))
     url = postgresql.new_database()
     gateway = make_gateway(OUTPUT_QUALITY_DATABASE_URI=url)
     assert gateway.verify()["valid"]
@@ -44,7 +44,7 @@ def test_on_mysql_a_writer_that_fell_silent_does_not_stop_the_others(
     silent = database.Database.at(url)
     with pytest.raises(DatabaseUnavailable), ExitStack() as transaction:
         with monkeypatch.context() as patch:
-            patch.setattr(servers, "MYSQL_IDLE_SECONDS", 3)
+            patch.setattr(servers, "IDLE_SECONDS", 3)
             log_store.lock_head(transaction.enter_context(silent.write()))
         gateway.log()
         gateway.flush(timeout=60)
@@ -57,7 +57,7 @@ def test_on_mysql_a_connection_that_has_written_may_idle_as_long_as_any(mariadb)
     ours = database.Database.at(mariadb.new_database())
     limit = sa.text("SELECT @@session.wait_timeout")
     with ours.write() as connection:
-        assert connection.scalar(limit) == servers.MYSQL_IDLE_SECONDS
+        assert connection.scalar(limit) == servers.IDLE_SECONDS
     with ours.read() as connection:
         assert connection.scalar(limit) == connection.scalar(
             sa.text("SELECT @@global.wait_timeout")

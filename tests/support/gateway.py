@@ -1,13 +1,14 @@
 """A host app with the extension, and the things that an admin does with it."""
 
 import json
+from contextlib import suppress
 from datetime import timedelta
 
 import jwt
 import sqlalchemy as sa
 from flask import Flask, g, request
 
-from flask_output_quality import OutputQuality, Sample, Scores
+from flask_output_quality import DatabaseUnavailable, OutputQuality, Sample, Scores
 from flask_output_quality._util.times import utc_now
 from flask_output_quality.pipeline.assessment import Assessment
 from flask_output_quality.pipeline.origin import Origin
@@ -60,6 +61,8 @@ def given_scores(scores, **fields):
 
 
 class Gateway:
+    _has_called = False
+
     def __init__(self, app, quality):
         self.app = app
         self.quality = quality
@@ -103,6 +106,10 @@ class Gateway:
 
     def call(self, path, method="GET", *, claims=None, json=None, **query):
         """`path` is under /api/v1/admin; `claims` are added to a global admin's."""
+        if not self._has_called:  # on a busy machine, a request gives up on the first migration
+            self._has_called = True
+            with suppress(DatabaseUnavailable):
+                self.runtime.services.settings_reader.refresh()
         headers = bearer(**{"role": "quality_admin"} | (claims or {}))
         return self.client.open(
             API + path, method=method, headers=headers, json=json, query_string=query

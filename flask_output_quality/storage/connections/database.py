@@ -5,8 +5,7 @@ import hashlib
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from datetime import timedelta
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy import exc
@@ -15,33 +14,16 @@ from flask_output_quality._util.background import disconnect_before_fork
 from flask_output_quality.audit.entry import Draft
 from flask_output_quality.errors import DatabaseUnavailable
 from flask_output_quality.storage import migrate
-from flask_output_quality.storage.schema import VERSION_TABLE, audit_log, chain_head
+from flask_output_quality.storage.schema import VERSION_TABLE, audit_log
 
-from . import sqlite
-from .servers import engine_beside, own_engine, watch_socket
+from . import servers, sqlite
 from .urls import is_sqlite
 from .watchdog import BATCH, LONG_READ, MIGRATION, Purpose, Watch, Watchdog, current_purpose
 
 DATABASE_FAILURES = (DatabaseUnavailable, exc.SQLAlchemyError)
 # These are about one row. All other errors are about the database.
 _REFUSALS = (exc.IntegrityError, exc.DataError)
-# The server gives up too: a query that we have left must not go on holding locks or a
-# connection, and a host that freezes while it holds the chain's head must not stop the others.
-_POSTGRESQL_LIMITS = sa.text(
-    "SELECT set_config('statement_timeout', :statement, true),"
-    " set_config('idle_in_transaction_session_timeout', '60s', true)"
-)
 _APPENDED = "output_quality_appended"
-STRANDED_AFTER = timedelta(seconds=60)
-# Neither limit ends a session whose client vanished in the middle of sending a statement.
-_END_STRANDED_WRITERS = sa.text(
-    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
-    " WHERE usename = current_user AND datname = current_database()"
-    " AND state = 'active' AND wait_event = 'ClientRead'"
-    " AND query_start < now() - :age"
-    " AND pid IN (SELECT pid FROM pg_locks WHERE granted AND mode = 'RowExclusiveLock'"
-    f" AND relation = to_regclass('{chain_head.name}'))"
-)
 
 
 class LogSpan(NamedTuple):
@@ -80,7 +62,7 @@ class Database:
     @classmethod
     def at(cls, url: str | sa.URL, auto_migrate: bool = True, wal: bool = True) -> "Database":
         url = sa.make_url(url)
-        engine = sqlite.sqlite_engine(url, wal) if is_sqlite(url) else own_engine(url)
+        engine = sqlite.sqlite_engine(url, wal) if is_sqlite(url) else servers.own_engine(url)
         return cls(engine, auto_migrate)
 
     @classmethod
@@ -89,7 +71,7 @@ class Database:
         if is_sqlite(hosts.url):
             return cls.at(hosts.url, auto_migrate, wal=False)  # the journal mode is the host's
         translations = hosts.get_execution_options().get("schema_translate_map") or {}
-        return cls(engine_beside(hosts), auto_migrate, translations.get(None))
+        return cls(servers.engine_beside(hosts), auto_migrate, translations.get(None))
 
     @property
     def kind(self) -> str:
@@ -137,7 +119,7 @@ class Database:
         """One of ours that lost its connection would hold the chain's head for hours."""
         if self.kind == "postgresql":
             with self.read() as connection:
-                connection.execute(_END_STRANDED_WRITERS, {"age": STRANDED_AFTER})
+                servers.end_stranded_writers(connection)
 
     def scrub(self) -> None:
         """Leaves no deleted text behind in SQLite's write-ahead log."""
@@ -191,8 +173,7 @@ class Database:
         appended: list[tuple[int, Sequence[Draft]]] = []
         with self.watchdog.watching(purpose, writes) as watch:
             try:
-                with self._connect(watch) as connection, connection.begin():
-                    self._begin(connection, watch)
+                with self._begin(watch) as connection:
                     yield connection.execution_options(**{_APPENDED: appended})
             except _REFUSALS:
                 raise
@@ -212,29 +193,17 @@ class Database:
         return self.engine.dialect.loaded_dbapi.Error
 
     @contextmanager
-    def _connect(self, watch: Watch) -> Iterator[sa.Connection]:
+    def _begin(self, watch: Watch) -> Iterator[sa.Connection]:
         watch.is_connected = self.kind == "sqlite"
         with self.engine.connect() as connection:
             watch.is_connected = True
             if self.kind == "sqlite":
                 self._file = self._file or sqlite.file_identity(self.engine.url)
+                with sqlite.transaction(connection, watch):
+                    yield connection
             else:
-                watch_socket(connection.connection.driver_connection)
-                level = "READ COMMITTED" if watch.writes else "REPEATABLE READ"
-                connection.execution_options(isolation_level=level)
-            yield connection
-
-    def _begin(self, connection: sa.Connection, watch: Watch) -> None:
-        if self.kind == "sqlite":
-            driver = cast(sqlite3.Connection, connection.connection.driver_connection)
-            sqlite.begin(driver, watch)
-            return
-        if self.kind == "postgresql":
-            connection.execute(_POSTGRESQL_LIMITS, {"statement": f"{watch.timeout + 1:.0f}s"})
-        if self._schema:
-            choose = "SET LOCAL search_path =" if self.kind == "postgresql" else "USE"
-            schema = connection.dialect.identifier_preparer.quote_identifier(self._schema)
-            connection.exec_driver_sql(f"{choose} {schema}")
+                with servers.transaction(connection, watch, self._schema):
+                    yield connection
 
 
 def _short_digest(value: object) -> str:

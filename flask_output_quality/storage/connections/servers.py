@@ -1,16 +1,24 @@
-"""Engines for PostgreSQL, MySQL and MariaDB, with what each driver needs to be kept in bounds."""
+"""Engines and transactions for PostgreSQL, MySQL and MariaDB.
+
+The drivers' own timeouts bound connecting, and the servers' own end what we have left behind.
+Neither ends our wait on a server that falls silent: psycopg has no read timeout, and PyMySQL one
+for a connection's whole life. So the watchdog is given each connection's socket.
+"""
 
 import sys
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy import exc
 
 from flask_output_quality._util.background import Lazy
+from flask_output_quality.storage.schema import chain_head
 
-from .watchdog import CONNECT_SECONDS, current_watch
+from .watchdog import CONNECT_SECONDS, Watch, current_watch
 
 _TAKE_CONNECT_TIMEOUT = ("psycopg", "psycopg2", "pymysql", "mysqldb")
 #: gevent can pause these, since they wait in Python's own sockets.
@@ -24,8 +32,22 @@ _WAITING_METHODS = (
     "do_ping",
 )
 _NATIVE_THREADS = 20
-#: How long MySQL keeps a writer's session, and its locks, once its client has fallen silent.
-MYSQL_IDLE_SECONDS = 60
+#: How long a server keeps a transaction, and its locks, once its client has fallen silent.
+IDLE_SECONDS = 60
+_POSTGRESQL_LIMITS = sa.text(
+    "SELECT set_config('statement_timeout', :statement, true),"
+    " set_config('idle_in_transaction_session_timeout', :idle, true)"
+)
+STRANDED_AFTER = timedelta(seconds=60)
+# Neither limit ends a session whose client vanished in the middle of sending a statement.
+_END_STRANDED_WRITERS = sa.text(
+    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+    " WHERE usename = current_user AND datname = current_database()"
+    " AND state = 'active' AND wait_event = 'ClientRead'"
+    " AND query_start < now() - :age"
+    " AND pid IN (SELECT pid FROM pg_locks WHERE granted AND mode = 'RowExclusiveLock'"
+    f" AND relation = to_regclass('{chain_head.name}'))"
+)
 #: For a query that reads much. psycopg otherwise fetches text, and bytes in hexadecimal.
 IN_BINARY = {"output_quality_in_binary": True}
 
@@ -44,7 +66,38 @@ def engine_beside(hosts: sa.Engine) -> sa.Engine:
     return _keep_in_bounds(engine)
 
 
-def watch_socket(connection: Any) -> None:
+@contextmanager
+def transaction(connection: sa.Connection, watch: Watch, schema: str | None) -> Iterator[None]:
+    """With the server's own timeouts. A query that we have left must not go on holding locks, nor
+    a host that freezes while it holds the chain's head stop the others."""
+    _watch_socket(connection.connection.driver_connection)
+    level = "READ COMMITTED" if watch.writes else "REPEATABLE READ"
+    connection.execution_options(isolation_level=level)
+    is_postgresql = connection.dialect.name == "postgresql"
+    try:
+        with connection.begin():
+            if is_postgresql:
+                limits = {"statement": f"{watch.timeout + 1:.0f}s", "idle": f"{IDLE_SECONDS}s"}
+                connection.execute(_POSTGRESQL_LIMITS, limits)
+            elif watch.writes:
+                connection.exec_driver_sql(f"SET SESSION wait_timeout = {IDLE_SECONDS}")
+            if schema:
+                choose = "SET LOCAL search_path =" if is_postgresql else "USE"
+                quoted = connection.dialect.identifier_preparer.quote_identifier(schema)
+                connection.exec_driver_sql(f"{choose} {quoted}")
+            yield
+    finally:
+        # MySQL's limit outlasts the transaction, and would close the pool's connections too.
+        if watch.writes and not is_postgresql and not connection.invalidated:
+            with suppress(exc.DBAPIError):
+                connection.exec_driver_sql("SET SESSION wait_timeout = DEFAULT")
+
+
+def end_stranded_writers(connection: sa.Connection) -> None:
+    connection.execute(_END_STRANDED_WRITERS, {"age": STRANDED_AFTER})
+
+
+def _watch_socket(connection: Any) -> None:
     """Lets the watchdog cut this connection of the driver's."""
     if watch := current_watch():
         # PyMySQL and pg8000 have no public way to their sockets.
@@ -60,43 +113,14 @@ def _keep_in_bounds(engine: sa.Engine) -> sa.Engine:
     ping = dialect.do_ping
 
     def watched_ping(dbapi_connection: Any) -> bool:
-        watch_socket(dbapi_connection)
+        _watch_socket(dbapi_connection)
         return ping(dbapi_connection)
 
     dialect.do_ping = watched_ping  # type: ignore[method-assign]
     if dialect.driver == "psycopg":
         sa.event.listen(engine, "before_cursor_execute", _choose_format)
-    if dialect.name in ("mysql", "mariadb"):
-        _end_stranded_mysql_writers(engine)
     sa.event.listen(engine.pool, "connect", _prepare, insert=True)
     return engine
-
-
-def _end_stranded_mysql_writers(engine: sa.Engine) -> None:
-    """One that lost its connection would otherwise hold the chain's head for eight hours.
-
-    The limit is lifted after each write, or the server would also close the pool's connections.
-    """
-    dialect = engine.dialect
-
-    def set_limit(connection: Any, seconds: object) -> None:
-        with closing(connection.cursor()) as cursor:
-            dialect.do_execute_no_params(cursor, f"SET SESSION wait_timeout = {seconds}")
-
-    @sa.event.listens_for(engine.pool, "checkout")
-    def limit(connection: Any, record: Any, proxy: object) -> None:
-        if (watch := current_watch()) and watch.writes:
-            watch_socket(connection)
-            set_limit(connection, MYSQL_IDLE_SECONDS)
-            record.info["is_limited"] = True
-
-    @sa.event.listens_for(engine.pool, "checkin")
-    def lift(connection: Any, record: Any) -> None:
-        if record.info.pop("is_limited", False) and connection is not None:
-            try:
-                set_limit(connection, "DEFAULT")
-            except dialect.loaded_dbapi.Error as error:
-                record.invalidate(error)
 
 
 def _choose_format(
@@ -121,7 +145,7 @@ def _connect_in_time(
 
 
 def _prepare(connection: Any, record: object) -> None:
-    watch_socket(connection)
+    _watch_socket(connection)
     if hasattr(connection, "prepare_threshold"):
         # psycopg's prepared statements do not survive PgBouncer's transaction mode.
         connection.prepare_threshold = None

@@ -3,8 +3,9 @@
 import os
 import sqlite3
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import cast
 
 import sqlalchemy as sa
 
@@ -40,7 +41,7 @@ _LOCK_TIMEOUT = 20.0
 # the host's readers and a gevent worker too, so it is done in brief tries.
 _BRIEF_WAIT_MS = 10
 _PAUSE_BETWEEN_TRIES = 0.05
-# For those who use the engine without `begin`: the host's own sessions, and `erase`.
+# For those who use the engine without `transaction`: the host's own sessions, and `erase`.
 _USUAL_WAIT = "PRAGMA busy_timeout = 5000"
 
 
@@ -60,7 +61,14 @@ def sqlite_engine(url: sa.URL, wal: bool) -> sa.Engine:
     return engine
 
 
-def begin(connection: sqlite3.Connection, watch: Watch) -> None:
+@contextmanager
+def transaction(connection: sa.Connection, watch: Watch) -> Iterator[None]:
+    with connection.begin():
+        _begin(cast(sqlite3.Connection, connection.connection.driver_connection), watch)
+        yield
+
+
+def _begin(connection: sqlite3.Connection, watch: Watch) -> None:
     """Takes every lock now, so that no later statement, and no commit, has to wait."""
     connection.execute("PRAGMA busy_timeout = 0")
     try:

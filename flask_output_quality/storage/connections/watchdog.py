@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import NamedTuple
 
-from flask_output_quality._util.background import Lazy, Ticker
+from flask_output_quality._util.background import Lazy, Worker
 from flask_output_quality._util.shield import Shield
 from flask_output_quality.errors import DatabaseUnavailable
 
@@ -111,14 +111,12 @@ class Watch:
                 self._socket.shutdown(socket.SHUT_RDWR)
 
 
-class Watchdog:
+class Watchdog(Worker):
     """Time is counted in its own ticks, so a paused or starved process blames no database."""
 
     def __init__(self) -> None:
         self._watches = Lazy[dict[Watch, None]](dict, per_process=True)
-        self._thread = Lazy(
-            lambda: Ticker("watchdog", _TICK, self._tick, Shield()), per_process=True
-        )
+        super().__init__("watchdog", _TICK, self._tick, Shield())
         self._last_tick = 0.0
         self._has_probed = False
         self._since_any_answer = 0.0
@@ -131,7 +129,7 @@ class Watchdog:
         if purpose is ADMIN and writes and self.longest_write_wait() >= CONGESTED_AFTER:
             raise DatabaseBusy("the database takes no writes at the moment")
         with suppress(RuntimeError):  # no thread may start while Python exits
-            self._thread.get()
+            self.start()
         watch, watches = Watch(purpose, writes), self._watches.get()
         watches[watch] = None
         token = _watch.set(watch)
@@ -164,10 +162,6 @@ class Watchdog:
     def longest_write_wait(self) -> float:
         writes = [w for w in list(self._watches.get()) if w.writes and w.purpose is not MIGRATION]
         return max((watch.waited for watch in writes), default=0.0)
-
-    def stop(self) -> None:
-        if thread := self._thread.take():
-            thread.stop()
 
     def _fair_time_for(self, probe: Watch) -> float:
         # A process's first probe loads the migrations, and may find another worker running them.
