@@ -17,10 +17,11 @@ if TYPE_CHECKING:
 #: The latest so many replies are read, those with a label first.
 MOST_REPLIES = 1000
 _PROFILE = "calibrated"
+_OF_TENANTS = ". Labels from a token that is confined to organisations count only for those"
 
 
 def learn(runtime: Runtime, org_id: str, actor: str) -> dict[str, Any]:
-    from flask_output_quality.scoring.calibrated.correction_fit import trial
+    from flask_output_quality.scoring.calibrated.correction_fit import MIN_LABELS, trial
 
     if runtime.settings.current.profile != _PROFILE or "hallucination" in runtime.hooks.scorers:
         raise OutputQualityError("only the calibrated profile's own hallucination score can learn")
@@ -36,7 +37,8 @@ def learn(runtime: Runtime, org_id: str, actor: str) -> dict[str, Any]:
         "corrected": outcome.corrected._asdict(),
     }
     if outcome.refusal:
-        return report | {"correction": None, "refusal": outcome.refusal}
+        hint = _OF_TENANTS if org_id == EVERYONE and labels < MIN_LABELS else ""
+        return report | {"correction": None, "refusal": outcome.refusal + hint}
     correction = outcome.correction(runtime.scorers.get(_PROFILE).built_in.version)
     details = report | {"actor": actor, "sources": list(examples)}
     correction_store.save(

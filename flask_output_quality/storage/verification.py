@@ -9,9 +9,10 @@ import sqlalchemy as sa
 from flask_output_quality._util.times import from_hour, to_hour
 from flask_output_quality.audit.chain import ChainChecker, Head, Verification
 from flask_output_quality.audit.checkpoint import Checkpoint
-from flask_output_quality.audit.entry import CONFIG_CHANGED, PRUNED, Entry, canonical_json
+from flask_output_quality.audit.entry import CONFIG_CHANGED, LEARNED, PRUNED, Entry, canonical_json
 from flask_output_quality.audit.keys import KeyRing
 from flask_output_quality.audit.public_proof import PlainChains
+from flask_output_quality.settings.live import CORRECTION
 
 from .connections.database import Database
 from .log import log_store, tag_sets
@@ -20,6 +21,7 @@ from .log.log_store import ENTRY_COLUMNS, FACT_COLUMNS, in_pages, read_head
 from .rollups.consistency import check_day, days_with_rollups, first_day_unlike_its_source
 from .rollups.seals import Seal
 from .schema import audit_log, content, pruned_days, settings
+from .stores import correction_store
 
 _log = audit_log.c
 # SQLite lets a column be overwritten with a value of any type.
@@ -52,7 +54,10 @@ class _Verifier:
             self._last = connection.scalar(sa.select(sa.func.max(_log.sequence))) or 0
             self._pruned = _pruned(connection)
             rows = connection.execute(settings.select())
-            self._stored_settings = {(org_id, name): value for org_id, name, value in rows}
+            self._stored_settings = {
+                (org_id, name): correction_store.digest_of(value) if name == CORRECTION else value
+                for org_id, name, value in rows
+            }
         self._logged_settings: dict[tuple[str, str], str] = {}
         self._seals: dict[int, Seal] = {}
         self._days: set[int] = set()
@@ -87,6 +92,10 @@ class _Verifier:
             elif entry.event_type == CONFIG_CHANGED:
                 setting = (entry.org_id or "", metadata["key"])
                 self._logged_settings[setting] = canonical_json(metadata["value"])
+            elif entry.event_type == LEARNED:
+                self._logged_settings[entry.org_id or "", CORRECTION] = metadata.get(
+                    "digest", "null"
+                )
 
     def _check_content(self) -> None:
         """Text may be gone, by erasure or age; what is there must be what was signed."""

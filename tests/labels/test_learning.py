@@ -72,6 +72,16 @@ def test_one_organisations_correction_reaches_every_worker_and_can_be_undone(tea
     assert len(gateway.entries("quality.learned")) == 2 and gateway.verify()["valid"]
 
 
+def test_the_log_verifies_with_a_correction_in_use_and_not_with_a_changed_one(team):
+    gateway = team()
+    teach(gateway)
+    for scope in ({}, {"org_id": "acme"}, {"org_id": "acme"}):
+        assert gateway.call("/quality/learn", "POST", **scope).json["correction"]
+        assert gateway.verify()["valid"]
+    gateway.sql("UPDATE output_quality_settings SET value = replace(value, 'always', 'claim')")
+    assert gateway.verify()["problem"] == "settings"
+
+
 def test_random_labels_and_too_few_are_refused(team):
     gateway, probability = team(), random.Random(0)
     assert "it takes 30 labels" in gateway.cli("learn").output
@@ -84,7 +94,8 @@ def test_a_tenants_reviewers_move_no_other_tenants_scores(team):
     gateway, tenant = team(), {"role": "admin", "org_id": "acme"}
     teach(gateway, claims=tenant)
     assert gateway.call("/quality/learn", "POST", claims=tenant).status_code == 403
-    assert gateway.call("/quality/learn", "POST").json["labels"] == 0
+    for_all = gateway.call("/quality/learn", "POST").json
+    assert for_all["labels"] == 0 and "confined to organisations" in for_all["refusal"]
     assert gateway.call("/quality/learn", "POST", org_id="acme").json["correction"]
     assert is_flagged(gateway, org="globex")
 

@@ -1,8 +1,9 @@
 """Learned corrections. Their weights lie with the settings, and so reach every worker.
 
-The chain has only their ids and figures, since it can forget nothing.
+The chain has only their ids, digests and figures, since it can forget nothing.
 """
 
+import hashlib
 import json
 from collections.abc import Sequence
 from typing import Any
@@ -38,14 +39,19 @@ def save(
 ) -> None:
     """`details` has the event ids of the replies that it was fitted on, as `sources`."""
     note = Draft.note(LEARNED, details | {"correction": correction["id"]}, org_id or None)
+    value = canonical_json(correction | {"note": note.event_id})
+    note.extra_metadata["digest"] = digest_of(value)
     with database.write() as connection:
         log_store.lock_head(connection)
         if _last_erasure(connection) != erasure_seen:
             raise OutputQualityError("text was erased in the meantime: learn again")
         connection.execute(settings.delete().where(_row_of(org_id)))
-        value = canonical_json(correction | {"note": note.event_id})
         connection.execute(settings.insert().values(org_id=org_id, name=CORRECTION, value=value))
         append_note(connection, keys, note)
+
+
+def digest_of(stored: object) -> str:
+    return hashlib.sha256(ascii(stored).encode()).hexdigest()
 
 
 def undo(database: Database, keys: KeyRing, org_id: str, actor: str) -> bool:
