@@ -66,17 +66,11 @@ class Outbox:
             self._send_queue(*self._routes[key])
 
     def _send_queue(self, route: Destination, receiver: Receiver) -> None:
-        database, now = self._database, self.clock()
-        pause = outbox_store.read_pause(database, digest(receiver.url))
-        if pause and pause.resume_at and now < pause.resume_at <= now + transports.LONGEST_PAUSE:
-            return
+        database = self._database
         # A test is how an admin tells us that a receiver is back.
         for test in outbox_store.queue(database, route.id):
             if test.event["type"] == TEST and self._attempt(receiver, test):
                 outbox_store.release(database, route.id, self.clock())
-                pause = None
-        if pause and pause.resume_at is None:
-            return
         passed: set[str] = set()
         for alert in outbox_store.queue(database, route.id):
             if alert.event["type"] == TEST or alert.topic in passed:
@@ -85,9 +79,8 @@ class Outbox:
                 outbox_store.record(database, alert, Delivery.MUTED)
             elif not (is_sent := self._attempt(receiver, alert)):
                 passed.add(alert.topic)
-                is_paused = outbox_store.read_pause(database, digest(receiver.url))
                 may_pass = alert.attempts >= len(BACK_OFF) and len(passed) <= _MOST_PASSED
-                if is_sent is None or is_paused or not may_pass:
+                if is_sent is None or not may_pass:
                     return
 
     def _is_muted(self, alert: Alert, route: Destination) -> bool:
@@ -101,13 +94,16 @@ class Outbox:
     def _attempt(self, receiver: Receiver, alert: Alert) -> bool | None:
         """Whether it arrived; None if it is not due, or another worker has it."""
         database, now, address = self._database, self.clock(), digest(receiver.url)
+        paused = outbox_store.read_pause(database, address)
+        if paused and _holds_back(paused, alert, now):
+            return None
         # A moment that is further off was set by a clock that was ahead.
         latest = now + _LEASE + timedelta(seconds=BACK_OFF[-1])
         is_early = to_text(now) < str(alert.next_attempt) <= to_text(latest)
         if is_early or not outbox_store.claim(database, alert, now + _LEASE):
             return None
         attempt, pause = self._transport(receiver, alert, now)
-        if pause or outbox_store.read_pause(database, address):
+        if pause or paused:
             outbox_store.set_pause(database, address, pause)
         state, retry_at = Delivery.DELIVERED, None
         if attempt.error:
@@ -121,3 +117,9 @@ class Outbox:
                 state, retry_at = Delivery.PENDING, self.clock() + timedelta(seconds=wait)
         outbox_store.record(database, alert, state, retry_at, attempt)
         return not attempt.error
+
+
+def _holds_back(pause: Pause, alert: Alert, now: datetime) -> bool:
+    if pause.resume_at is None:
+        return bool(alert.event["type"] != TEST)
+    return now < pause.resume_at <= now + transports.LONGEST_PAUSE

@@ -33,7 +33,7 @@ _CAUSES = {
 
 def send(receiver: Receiver, alert: Alert, now: datetime) -> tuple[Attempt, Pause | None]:
     if receiver.format == "apprise":
-        error = None if _notify(receiver.url, alert.event) else "The service did not take it"
+        error = None if _notify(receiver.url, alert) else "The service did not take it"
         return Attempt(to_text(now), None, error), None
     body = canonical_json(slack_body(alert.event) if receiver.format == "slack" else alert.event)
     headers = {
@@ -61,10 +61,13 @@ def send(receiver: Receiver, alert: Alert, now: datetime) -> tuple[Attempt, Paus
     return Attempt(to_text(now), status, f"HTTP {status}"), _pause_asked_by(response, now)
 
 
-def _notify(url: str, event: Event) -> bool:
+def _notify(url: str, alert: Alert) -> bool:
     """Given as text, which Apprise escapes for a service that takes markup."""
     from apprise import Apprise, NotifyFormat, NotifyType
 
+    event, (address, _, options) = alert.event, url.partition("?")
+    if address.startswith("pagerduty:"):  # or a reminder and a recovery would each page anew
+        url = f"{address}?action=map&dedup={alert.topic}&{options}"
     kinds = {RECOVERED: NotifyType.SUCCESS, TEST: NotifyType.INFO}
     kind = kinds.get(event["type"], NotifyType.FAILURE)
     title = "Output quality: " + event["type"].removeprefix("quality.").replace("_", " ")

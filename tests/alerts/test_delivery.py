@@ -124,8 +124,10 @@ def test_retry_after_holds_back_every_alert(make_gateway, receiver, form):
     wait = {"seconds": "3600", "date": in_an_hour, "enormous": "9" * 5000}[form]
     receiver.statuses, receiver.answer_headers = [429], {"Retry-After": wait}
     gateway = make_gateway(**receiver.settings)
-    for _ in range(2):
-        gateway.call("/quality/alerts/test", "POST")
+    alerting = gateway.runtime.services.alerting
+    with alerting.outbox._locks.get()[None]:  # so that both are queued before the first is sent
+        for _ in range(2):
+            gateway.call("/quality/alerts/test", "POST")
     sent(gateway, receiver)
     assert len(sent(gateway, receiver, minutes=50)) == 1
     assert len(sent(gateway, receiver, hours=25)) == 3
@@ -241,6 +243,22 @@ def test_apprise_gets_an_alert_in_words(make_gateway, receiver):
         'Model "bad": toxicity averages 0.1 (threshold 0.3). It began'
     )
     assert [alert["delivery"] for alert in history(gateway)] == ["delivered", "none"]
+
+
+def test_a_recovery_resolves_its_pagerduty_incident(make_gateway, receiver, monkeypatch):
+    pagerduty = pytest.importorskip("apprise.plugins.pagerduty")
+    monkeypatch.setitem(pagerduty.PAGERDUTY_API_LOOKUP, "us", receiver.url)
+    monkeypatch.setattr(pagerduty.NotifyPagerDuty, "request_rate_per_sec", 0)
+    url = "pagerduty://integration@key?image=no"
+    gateway = make_gateway(
+        **NO_SINGLES, OUTPUT_QUALITY_WEBHOOKS=[{"url": url, "format": "apprise"}]
+    )
+    break_models(gateway, "mended", "broken")
+    gateway.log(count=300, model="mended")
+    run_frequent(gateway)
+    events = sent(gateway, receiver)
+    assert [event["event_action"] for event in events] == ["trigger", "trigger", "resolve"]
+    assert events[0]["dedup_key"] == events[2]["dedup_key"] != events[1]["dedup_key"]
 
 
 @pytest.mark.parametrize(
