@@ -123,11 +123,9 @@ class _Search:
             cause = self._narrowed(findings, rule, start)
             # Only the cube of models compares like with like.
             is_unsure = rule.is_regression and all(f.suspect.group.by == "org" for f in findings)
-            doubted = next(
-                (f for f in (cause, proof) if not self._is_own(f, rule, is_unsure)), None
-            )
-            if doubted:
-                self._echoes[rule, doubted.suspect.group] = last_end
+            echo = next((f for f in (cause, proof) if not self._is_own(f, rule, is_unsure)), None)
+            if echo:
+                self._echoes[rule, echo.suspect.group] = last_end
             elif horizon > to_hour(survey.now) + 1 and not self._is_full and _has_rival(findings):
                 return
             else:

@@ -29,7 +29,7 @@ from flask_output_quality.storage.stores.incident_store import Incident, LastEva
 
 from . import rules
 from .routing import Router
-from .thresholds import SingleReplyWatch, Trigger, check_averages
+from .thresholds import PerReplyAlerts, Trigger, check_averages
 
 if TYPE_CHECKING:
     from .traffic import Traffic
@@ -57,7 +57,7 @@ class Monitor:
         self._tag_keys = options.tags
         self._evaluating = Lazy(lambda: threading.Lock(), per_process=True)
         self.router = Router(database, options, announce)
-        self.check_responses = SingleReplyWatch(settings, self.router).check
+        self.check_responses = PerReplyAlerts(settings, self.router).check
 
     @cached_property
     def traffic(self) -> "Traffic":

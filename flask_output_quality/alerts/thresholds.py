@@ -114,7 +114,7 @@ def _onset(reports: Reports, metric: str, threshold: float) -> datetime:
     return from_hour(max(sums, key=sums.__getitem__)) if sums else reports.window.start
 
 
-class SingleReplyWatch:
+class PerReplyAlerts:
     """Raises each organisation's first reply of the day that is under each threshold.
 
     A receiver gets one such webhook a day for each score: that of the first organisation.

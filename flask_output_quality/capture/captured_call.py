@@ -15,7 +15,7 @@ from flask_output_quality._util.deadline import BudgetExceeded
 from flask_output_quality.formats import Exchange, RawCall
 from flask_output_quality.health.scoring import GUARD_HURRIED, GUARD_LATE, UNRECOGNISED
 from flask_output_quality.integration.runtime import Runtime
-from flask_output_quality.pipeline.assessment import Assessment, assess, tool_text_for
+from flask_output_quality.pipeline.assessment import ChoiceResult, assess, tool_text_for
 from flask_output_quality.pipeline.entries import NewEntry
 from flask_output_quality.pipeline.origin import Origin
 from flask_output_quality.workers.budget import Budget
@@ -83,10 +83,10 @@ class CapturedCall:
             if was_first and self.ask_guard:
                 self._shield.count(GUARD_LATE)
 
-    def assess(self) -> Assessment:
+    def assess(self) -> ChoiceResult:
         """The first choice's, as it stands when the budget ends. Nothing is logged."""
         budget = self._budget(self._runtime.settings.current.timeout_ms / 1000, is_running=True)
-        latest = Assessment()
+        latest = ChoiceResult()
 
         def work() -> None:
             nonlocal latest
@@ -163,7 +163,7 @@ class CapturedCall:
         self._exchange = self._exchange or runtime.formats.read(self.call, no_request, budget)
         return self._exchange and replace(self._exchange, request_unread=unread)
 
-    def _assess(self, exchange: Exchange, index: int, budget: Budget) -> Assessment:
+    def _assess(self, exchange: Exchange, index: int, budget: Budget) -> ChoiceResult:
         runtime = self._runtime
         return assess(runtime.scorer, runtime.settings, exchange, index, self.origin, budget)
 
@@ -178,7 +178,7 @@ class CapturedCall:
             make = self._runtime.entry_maker.make
             entries = [
                 self._finished.get(index)
-                or make(exchange, index, self.origin, Assessment(skipped=why_unfinished))
+                or make(exchange, index, self.origin, ChoiceResult(skipped=why_unfinished))
                 for index in range(len(exchange.answers))
             ]
         if replacement is not None:

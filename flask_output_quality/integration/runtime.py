@@ -31,7 +31,7 @@ from .hooks import Hooks
 from .second_opinions import SecondOpinions
 from .service_probe import ServiceProbe
 from .services import Services
-from .start_up import say_what_to_know, warm_up
+from .start_up import log_start_up_warnings, warm_up
 
 EXTENSION_NAME = "output_quality"
 
@@ -72,7 +72,7 @@ class Runtime:
         if options.database_uri:
             self._services.get()
         warm_up(options, self.scorers, self.settings.current.profile)
-        say_what_to_know(app, options, self.folder.saved_settings())
+        log_start_up_warnings(app, options, self.folder.saved_settings())
 
     @property
     def services(self) -> Services:

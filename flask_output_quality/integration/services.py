@@ -22,7 +22,7 @@ from flask_output_quality.storage.spool.queue import Spool
 from flask_output_quality.storage.spool.receipts import Receipts
 from flask_output_quality.storage.spool.state_folder import StateFolder
 from flask_output_quality.workers.heartbeat import Heartbeat, ScoringBacklog
-from flask_output_quality.workers.rollbacks import RollbackWatch
+from flask_output_quality.workers.rollbacks import RollbackDetector
 from flask_output_quality.workers.scheduler import ScheduledJob, Scheduler
 from flask_output_quality.workers.settings_reader import SettingsReader
 from flask_output_quality.workers.writer import Writer
@@ -34,7 +34,7 @@ from .alerting import Alerting
 from .settings_editor import SettingsEditor
 
 _JOB_TIMEOUT = 60.0
-_LOOK_TIMEOUT = 0.5
+_ROLLBACK_CHECK_TIMEOUT = 0.5
 # A server's worker must be gone soon, and another follows it. Any other process may be the last.
 _SERVERS_EXIT_TIMEOUT = 3.0
 _EXIT_TIMEOUT = 10.0
@@ -63,7 +63,7 @@ class Services:
         self.settings_editor = SettingsEditor(database, keys, own_checks, self._setting_changed)
         self.alerting = Alerting(app, database, keys, options, settings, shield, self._catch_up)
         receipts = Receipts(folder.receipts(database.identity))
-        self.rollbacks = RollbackWatch(receipts, self.spool, database, keys, shield)
+        self.rollbacks = RollbackDetector(receipts, self.spool, database, keys, shield)
         check_responses = self.alerting.monitor.check_responses
         self.writer = Writer(
             self.spool, database, keys, shield, check_responses, self.rollbacks.forget_all
@@ -104,7 +104,7 @@ class Services:
     def flush(self, timeout: float, stop_on_failure: bool = False) -> None:
         self.start()
         give_up = time.monotonic() + timeout
-        self.rollbacks.look_now(min(timeout / 2, _LOOK_TIMEOUT))
+        self.rollbacks.check_now(min(timeout / 2, _ROLLBACK_CHECK_TIMEOUT))
         self.writer_thread.flush(give_up - time.monotonic(), stop_on_failure)
 
     def keeps_up(self) -> bool:
@@ -136,11 +136,11 @@ class Services:
         return True
 
     def _finish_writing(self, **_: object) -> None:
-        is_patient = self._has_logged and not self._serves.peek()
+        may_be_the_last = self._has_logged and not self._serves.peek()
         with self._shield("closing"):
-            self.rollbacks.look_now(_LOOK_TIMEOUT)
-            timeout = _EXIT_TIMEOUT if is_patient else _SERVERS_EXIT_TIMEOUT
-            self.writer_thread.finish(timeout, while_it_advances=is_patient)
+            self.rollbacks.check_now(_ROLLBACK_CHECK_TIMEOUT)
+            timeout = _EXIT_TIMEOUT if may_be_the_last else _SERVERS_EXIT_TIMEOUT
+            self.writer_thread.finish(timeout, while_it_advances=may_be_the_last)
 
     def _wait_for_task(self) -> None:
         """A database that is known to be in trouble slows no task."""

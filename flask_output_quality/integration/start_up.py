@@ -54,7 +54,7 @@ def _is_command_that_serves_nothing() -> bool:
     return bool(command and command.find_object(ScriptInfo) and command.info_name != "run")
 
 
-def say_what_to_know(app: Flask, options: Options, saved_settings: Stored) -> None:
+def log_start_up_warnings(app: Flask, options: Options, saved_settings: Stored) -> None:
     last_known = LiveSettings(app.config)
     last_known.adopt(saved_settings)
     if options.force_off:

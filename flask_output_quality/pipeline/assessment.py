@@ -17,7 +17,7 @@ from flask_output_quality.settings.live import LiveSettings
 from .origin import Origin
 
 
-class Assessment(NamedTuple):
+class ChoiceResult(NamedTuple):
     """Scores, or the reason for having none. A tool call is skipped, and yet has its checks."""
 
     sample: Sample | None = None
@@ -30,8 +30,8 @@ class Assessment(NamedTuple):
     def reply_scores(self) -> Scores | None:
         return None if self.skipped else self.scores
 
-    def refined(self) -> "Assessment":
-        return Assessment(self.sample, self.refine()) if self.refine else self
+    def refined(self) -> "ChoiceResult":
+        return ChoiceResult(self.sample, self.refine()) if self.refine else self
 
 
 def assess(
@@ -41,17 +41,17 @@ def assess(
     index: int,
     origin: Origin,
     deadline: Deadline,
-) -> Assessment:
+) -> ChoiceResult:
     """Without the model service. Raises `BudgetExceeded` when late."""
     answer, checks_off = exchange.answers[index], settings.current.checks_off
     if exchange.problem or exchange.only_error:
-        return Assessment(skipped=exchange.problem)
+        return ChoiceResult(skipped=exchange.problem)
     if not answer.text and not answer.tool_calls:
-        return Assessment(skipped="no_text")
+        return ChoiceResult(skipped="no_text")
     sample = sample_of(exchange, index, origin, deadline)
     for assessed, scores in origin.assessed:
         if replace(assessed, deadline=deadline, org_id=sample.org_id) == sample:
-            return Assessment(sample, scores)
+            return ChoiceResult(sample, scores)
     org_id, refine = clean_name(origin.org_id), None
     accepted = settings.accepted_text(org_id)
     if answer.text and not exchange.request_unread:
@@ -62,7 +62,9 @@ def assess(
         scores = scorer.score_toxicity_alone(sample, why, checks_off, accepted)
     if not deadline.remaining():
         raise BudgetExceeded
-    return Assessment(sample, scores, None if answer.text or scores.judged() else "no_text", refine)
+    return ChoiceResult(
+        sample, scores, None if answer.text or scores.judged() else "no_text", refine
+    )
 
 
 def sample_of(exchange: Exchange, index: int, origin: Origin, deadline: Deadline) -> Sample:

@@ -22,7 +22,7 @@ from flask_output_quality.settings.live import LiveSettings
 from flask_output_quality.settings.table import Options
 from flask_output_quality.storage.log.log_store import Pending
 
-from .assessment import Assessment
+from .assessment import ChoiceResult
 from .conversation_fields import about_the_conversation
 from .kept_text import Asked, text_to_keep
 from .model_catalogue import KnownModel, ModelCatalogue
@@ -35,7 +35,7 @@ _EVIDENCE_FIELDS = fields(Evidence)
 
 class NewEntry(NamedTuple):
     pending: Pending
-    assessment: Assessment
+    assessment: ChoiceResult
     #: The judged scores that are under their thresholds.
     flagged: list[str]
     trace_context: Any
@@ -62,7 +62,7 @@ class EntryMaker:
         self._models = ModelCatalogue(options)
 
     def make(
-        self, exchange: Exchange, index: int, origin: Origin, assessment: Assessment
+        self, exchange: Exchange, index: int, origin: Origin, assessment: ChoiceResult
     ) -> NewEntry:
         """This may run the host's redactor, and so belongs within the time budget."""
         event_id = new_event_id() if index else origin.event_id
@@ -146,7 +146,7 @@ class EntryMaker:
         return [metric for metric, score in scores.judged().items() if score < thresholds[metric]]
 
     def _keep_text(
-        self, assessment: Assessment, asked: Asked, flagged: list[str], event_id: str
+        self, assessment: ChoiceResult, asked: Asked, flagged: list[str], event_id: str
     ) -> tuple[str | None, str | None]:
         """The text to keep, if any, and what the entry is to say of it."""
         wanted, sample, scores = self._options.store_content, assessment.sample, assessment.scores
@@ -166,7 +166,7 @@ class EntryMaker:
         return None, "redactor_failed"
 
 
-def _outcome(exchange: Exchange, index: int, origin: Origin, assessment: Assessment) -> str:
+def _outcome(exchange: Exchange, index: int, origin: Origin, assessment: ChoiceResult) -> str:
     if exchange.only_error:
         return "failed"
     if exchange.problem == "incomplete":
@@ -211,7 +211,7 @@ def _about_the_call(exchange: Exchange, index: int, origin: Origin) -> dict[str,
     }
 
 
-def _about_the_assessment(assessment: Assessment, answer: Answer) -> dict[str, Any]:
+def _about_the_assessment(assessment: ChoiceResult, answer: Answer) -> dict[str, Any]:
     if (scores := assessment.scores) is None:
         return {}
     about: dict[str, Any] = {

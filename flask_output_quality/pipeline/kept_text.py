@@ -32,28 +32,28 @@ def text_to_keep(
     sample: Sample, asked: Asked, evidence: Sequence[Evidence], redactor: Redactor | None
 ) -> str:
     """JSON, with each piece of evidence and each turn placed anew in the redacted text."""
-    keeper = _Keeper(sample, redactor)
+    limiter = _TextLimiter(sample, redactor)
     tool_calls = [
-        {"name": keeper.name(call.name), "arguments": keeper.other_words(call.arguments)}
+        {"name": limiter.name(call.name), "arguments": limiter.other_words(call.arguments)}
         for call in sample.tool_calls[:_MAX_TURNS]
     ]
     texts = {
-        "prompt": keeper.prompt.text,
+        "prompt": limiter.prompt.text,
         "question": Redacted(sample.question, redactor).text,
-        "response": keeper.response.text,
+        "response": limiter.response.text,
     }
-    turns = keeper.turns()
-    request = keeper.request(asked.model)
-    is_cut = keeper.room < 0 or len(sample.turns) > _MAX_TURNS or request is None
+    turns = limiter.turns()
+    request = limiter.request(asked.model)
+    is_cut = limiter.room < 0 or len(sample.turns) > _MAX_TURNS or request is None
     return canonical_json(
         {
             **{name: text[:MAX_KEPT] for name, text in texts.items()},
             "truncated": is_cut or any(len(text) > MAX_KEPT for text in texts.values()),
-            "spans": [keeper.span(piece) for piece in evidence],
+            "spans": [limiter.span(piece) for piece in evidence],
             "turns": turns,
             "tool_calls": tool_calls,
             "request": request or {},
-            "context_start": keeper.start_of(asked.context) if sample.context_declared else None,
+            "context_start": limiter.start_of(asked.context) if sample.context_declared else None,
             # Once the text is erased, its digest in the chain cannot confirm a guess at it.
             "salt": secrets.token_hex(16),
         }
@@ -107,7 +107,7 @@ def why_no_text(metadata: dict[str, Any]) -> str:
     return str(quality.get("text_status", "not_kept" if "output_scores" in metadata else "no_text"))
 
 
-class _Keeper:
+class _TextLimiter:
     """Whole texts are redacted before anything is cut from them: half a secret may go unnoticed."""
 
     def __init__(self, sample: Sample, redactor: Redactor | None) -> None:

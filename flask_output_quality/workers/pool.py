@@ -16,7 +16,7 @@ _CLOSE_TIMEOUT = 5.0
 _SPARE_THREADS, _SPARE_ROOM = 4, 2
 
 
-class Task:
+class PoolJob:
     """Work that an executor took. A reply waits on one, and a `Future` would cost it 0.1 ms."""
 
     __slots__ = ("_unfinished", "org_id", "since", "size", "work")
@@ -59,22 +59,24 @@ class BoundedExecutor:
         self._threads = 0
         self._is_closed = False
         # Oldest first.
-        self._pending: dict[Task, None] = {}
+        self._pending: dict[PoolJob, None] = {}
         self._all = _Load()
         # By organisation, for those that have any.
         self._loads: dict[object, _Load] = {}
-        self._queued: dict[object, deque[Task]] = {}
-        self._ready: queue.SimpleQueue[Task | None] = queue.SimpleQueue()
+        self._queued: dict[object, deque[PoolJob]] = {}
+        self._ready: queue.SimpleQueue[PoolJob | None] = queue.SimpleQueue()
         self._lock = threading.Lock()
 
-    def submit(self, work: Callable[[], None], size: int = 0, org_id: object = None) -> Task | None:
+    def submit(
+        self, work: Callable[[], None], size: int = 0, org_id: object = None
+    ) -> PoolJob | None:
         """None when there is no room. `size` is the bytes that the work keeps alive."""
         with self._lock:
             if self._is_closed or (self._pending and not self._has_room(size, org_id)):
                 return None
             if not self._threads and not self._add_thread():
                 return None
-            job = Task(work, size, org_id)
+            job = PoolJob(work, size, org_id)
             self._pending[job] = None
             for load in (self._all, self._loads.setdefault(org_id, _Load())):
                 load.jobs += 1
@@ -151,7 +153,7 @@ class BoundedExecutor:
                 self._stop_if_done()
             job.finish()
 
-    def _forget(self, job: Task) -> None:
+    def _forget(self, job: PoolJob) -> None:
         del self._pending[job]
         own = self._loads[job.org_id]
         for load in (self._all, own):

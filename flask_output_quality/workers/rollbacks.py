@@ -31,16 +31,16 @@ from flask_output_quality.storage.spool.queue import Spool
 from flask_output_quality.storage.spool.receipts import Receipt, Receipts, missing
 from flask_output_quality.storage.spool.recovery import SPOOL_FAILURES
 
-LOOK_INTERVAL = 1.0
+CHECK_INTERVAL = 1.0
 #: For health: how many entries were written again, and how many could not be.
 WRITTEN_AGAIN, NOT_WRITTEN_AGAIN = "written_again", "not_written_again"
 # Any other entry records a change to another table, which has been undone with it.
 _STAND_ALONE = (*CALLS, FEEDBACK, LABELLED, SECOND_OPINION, ENTRIES_LOST)
-_QUICK_LOOK = 0.3
+_QUICK_CHECK = 0.3
 _RESTORING_TIMEOUT = 60.0
 
 
-class RollbackWatch(Worker):
+class RollbackDetector(Worker):
     """Each host answers for what it has committed itself."""
 
     def __init__(
@@ -51,13 +51,13 @@ class RollbackWatch(Worker):
         self._database = database
         self._keys = keys
         self._began = self._last_finished_began = self._tidied_at = -math.inf
-        super().__init__("rollbacks", LOOK_INTERVAL, self._look, shield)
+        super().__init__("rollbacks", CHECK_INTERVAL, self._check, shield)
         database.on_appended = self._keep_receipt
 
-    def look_now(self, timeout: float) -> None:
-        """Waits for a look that begins after this call, unless an earlier one is stuck."""
+    def check_now(self, timeout: float) -> None:
+        """Waits for a check that begins after this call, unless an earlier one is stuck."""
         asked, thread = time.monotonic(), self._thread.peek()
-        if thread is None or self._last_finished_began < self._began < asked - _QUICK_LOOK:
+        if thread is None or self._last_finished_began < self._began < asked - _QUICK_CHECK:
             return
         thread.wake()
         while self._last_finished_began < asked and time.monotonic() < asked + timeout:
@@ -74,7 +74,7 @@ class RollbackWatch(Worker):
             message = "%s cannot be written (%s), so a failover could lose entries unseen."
             self._shield.log_rarely("receipts", logging.ERROR, message, self._receipts.path, error)
 
-    def _look(self) -> None:
+    def _check(self) -> None:
         began = self._began = time.monotonic()
         try:
             # The writer and health report an outage.

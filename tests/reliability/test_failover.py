@@ -107,7 +107,7 @@ def test_what_cannot_be_written_again_is_counted(gateway, monkeypatch):
             patch.setattr(receipts, "COPIES_KEPT_SECONDS", 0)
             gateway.log(count=4)
             gateway.flush()
-            gateway.runtime.services.rollbacks.look_now(30)
+            gateway.runtime.services.rollbacks.check_now(30)
         gateway.set("output_scoring_timeout_ms", 900)
         gateway.log()
         gateway.flush()
@@ -136,7 +136,7 @@ def test_receipts_are_bounded_and_a_count_beyond_them_is_a_minimum(gateway, monk
         for _ in range(5):
             gateway.log()
             gateway.flush()
-        gateway.runtime.services.rollbacks.look_now(30)
+        gateway.runtime.services.rollbacks.check_now(30)
         (path,) = gateway.runtime.folder.path.glob("receipts-*.db")
         with closing(sqlite3.connect(path)) as file:
             assert file.execute("SELECT count(*) FROM copies").fetchone() == (1,)
@@ -149,7 +149,7 @@ def test_damaged_receipts_hold_up_nothing_and_are_begun_again(gateway):
     gateway.log()
     gateway.flush()
     next(gateway.runtime.folder.path.glob("receipts-*.db")).write_bytes(b"garbage " * 600)
-    gateway.runtime.services.rollbacks.look_now(30)
+    gateway.runtime.services.rollbacks.check_now(30)
     with forgotten(gateway):
         gateway.log()
         gateway.flush()

@@ -10,7 +10,7 @@ from flask import Flask, g, request
 
 from flask_output_quality import DatabaseUnavailable, OutputQuality, Sample, Scores
 from flask_output_quality._util.times import utc_now
-from flask_output_quality.pipeline.assessment import Assessment
+from flask_output_quality.pipeline.assessment import ChoiceResult
 from flask_output_quality.pipeline.origin import Origin
 from flask_output_quality.pipeline.record import described_exchange
 
@@ -88,11 +88,11 @@ class Gateway:
         exchange = described_exchange("prompt", text, outcome, *more.pop("tokens", (None, None)))
         sample = more.pop("sample", Sample("prompt", "response", "question"))
         if not isinstance(scores, str):
-            assessment = Assessment(sample, given_scores(scores, **more))
+            assessment = ChoiceResult(sample, given_scores(scores, **more))
         elif checks := more.get("checks"):
-            assessment = Assessment(sample, given_scores(1.0, checks=checks), scores)
+            assessment = ChoiceResult(sample, given_scores(1.0, checks=checks), scores)
         else:
-            assessment = Assessment(skipped=scores)
+            assessment = ChoiceResult(skipped=scores)
         entries = []
         for _ in range(count):
             origin = Origin(at or utc_now(), org_id=org, model_id=model, provider=provider, **known)

@@ -20,7 +20,7 @@ from flask_output_quality.storage.log.erasure import Erasure
 from flask_output_quality.storage.log.log_store import Pending
 
 from .file import BATCH_ENTRIES, RETRY_REFUSED_SECONDS, SpoolAtLimit, SpoolFile, SpoolRow, loss_note
-from .recovery import SPOOL_FAILURES, SpoolKeeper
+from .recovery import SPOOL_FAILURES, RecoveringSpool
 
 MOST_IN_MEMORY = 10_000
 ENTRIES_LOST_EVENT = "entries_lost"
@@ -61,7 +61,7 @@ class Spool:
     ) -> None:
         self.path = path
         self._shield = shield
-        self._disk = SpoolKeeper(path, max_bytes, make_folder, self._put_rows, shield)
+        self._disk = RecoveringSpool(path, max_bytes, make_folder, self._put_rows, shield)
         self._memory = Lazy(_Memory, per_process=True)
 
     def put(self, batch: Sequence[Pending]) -> bool:

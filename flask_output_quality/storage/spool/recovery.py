@@ -25,7 +25,7 @@ _MOST_REMEMBERED = 10_000
 T = TypeVar("T")
 
 
-class SpoolKeeper:
+class RecoveringSpool:
     """When the file is damaged or deleted, it starts another and hands `put` what it can save."""
 
     def __init__(
