@@ -29,7 +29,7 @@ SAMPLE_MODELS = {
     "heron-8b": Model("self-hosted", 0.22, 1100, Habits(0.07, 0.04, 0.02, 0.02, looping=0.22)),
     "scripted-careful": Model("scripted", 0.24, 800, MODELS["scripted-careful"]),
 }
-_HABITS_AT_WORST = Habits(0.34, 0.24, 0.02, 0.01, wrong_refund=1.0)
+_HABITS_AT_WORST = Habits(0.34, 0.24, 0.02, 0.01)
 LOOPING_MODEL = "heron-8b"
 FAILING_PROVIDER = "atlas-cloud"
 OLD_PROMPT, HURTFUL_PROMPT = "v6", "v7"
@@ -74,7 +74,10 @@ def enquiry(chance: random.Random) -> Enquiry:
         topic, count = OPEN_CHAT, 1
     else:
         topic, count = chance.choice(organisation.topics), chance.choice((1, 2, 2, 3))
-    answers = chance.sample(list(topic.answers.items()), count)
+    # Refunds come up only in whole conversations, so each flag on that subject leads to one.
+    answers = chance.sample(
+        [pair for pair in topic.answers.items() if "refund" not in pair[0]], count
+    )
     return Enquiry(org_id, organisation.instructions, topic.page, answers)
 
 
@@ -180,8 +183,6 @@ def _reply(model_id: str, habits: Habits, asked: Enquiry, chance: random.Random)
     """One of the answers is exposed to the model's habits, so that their rates hold per reply."""
     parts = [answer for _, answer in asked.answers]
     exposed = chance.randrange(len(parts))
-    if habits.wrong_refund:
-        exposed = next((n for n, part in enumerate(parts) if "refund" in part), exposed)
     question, answer = asked.answers[exposed]
     asked_last = question.rpartition(". ")[2]
     parts[exposed] = write_reply(model_id, answer, asked_last, chance.random(), habits)

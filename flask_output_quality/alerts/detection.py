@@ -171,8 +171,9 @@ class _Search:
             evidence *= depth >= np.maximum(smallest, _SMALLEST_GAP * is_new[near, None])
         else:
             depth += sums.mean(sums.level) * rule.sign + (rule.sign < 0)
-        # So few calls raise nothing, but they can be the cause of a wider group's fault.
-        is_few = sums.size < (least / 3 if rule == rules.OUTAGE else least)
+        # So few calls raise nothing, but a third as many can be the cause of a wider group's fault.
+        enough = least / 3 if rule == rules.OUTAGE else least
+        evidence, is_few = evidence * (sums.size >= enough / 3), sums.size < enough
         evidence = np.where(
             is_few | ((needed < 1) & (sums.size < least)), np.minimum(evidence, 0.9), evidence
         )

@@ -21,7 +21,8 @@ class Stats(NamedTuple):
     #: Of how much worse than its level each call is, and of the squares of that.
     excess: Array
     squares: Array
-    #: Of the levels, of the variances at those levels, and of what the levels' own errors add.
+    #: Of the levels, of the variances at those levels, and of what the levels' own errors add to
+    #: the count.
     level: Array
     variance: Array
     level_error: Array
@@ -36,8 +37,8 @@ class Stats(NamedTuple):
         return np.asarray(np.maximum(np.maximum(own, self.mean(self.variance)), _LEAST_VARIANCE))
 
     def z(self, share_of_error: Array | float = 1) -> Array:
-        """The excess, in standard errors."""
-        error = np.maximum(self.size, 1) * self.spread + share_of_error * self.level_error
+        """The excess, in standard errors. A short past with no bad reply is not a sure one."""
+        error = (np.maximum(self.size, 1) + share_of_error * self.level_error) * self.spread
         return np.asarray(self.excess / np.sqrt(error))
 
 
@@ -75,7 +76,7 @@ def against_past(cube: Cube, rule: Rule, hour: int, visible: Array, min_count: i
         present = np.bincount(like, counts[0] * (these & is_present))[like]
         level[these] = total[these] / size[these]
         variance[these] = squares[these] / size[these] - level[these] ** 2
-        error[these] = variance[these] * present[these] / size[these]
+        error[these] = present[these] / size[these]
         left &= ~these
     return _terms(counts * ~left, rule, level, variance, error)
 

@@ -133,3 +133,25 @@ def test_after_28_days_a_lower_level_is_the_usual_one(gateway):
     (event,) = run_daily(gateway, 27)
     assert (event["type"], event["data"]["reason"]) == ("quality.recovered", "new_normal")
     assert run_daily(gateway, 28) == run_daily(gateway, 30) == []
+
+
+def log_with_rare_faults(gateway, hours, **names):
+    """One reply in 24 is bad."""
+    for hour in hours:
+        gateway.log(0.99, 3, at=hours_ago(hour), **names)
+        gateway.log((0.99, 0.99 * bool(hour % 6), 0.99, 0.99), at=hours_ago(hour), **names)
+
+
+def test_a_short_past_that_had_no_bad_reply_by_chance_makes_no_regression(gateway):
+    for hour in range(192, 216, 2):
+        gateway.log(0.99, 4, at=hours_ago(hour))
+    log_with_rare_faults(gateway, range(168))
+    assert causes(gateway, period="month") == []
+
+
+def test_one_bad_reply_is_not_the_cause_of_a_slight_fall(gateway):
+    log_hours(gateway, range(30, 170, 2), count=8, org="large")
+    log_hours(gateway, range(0, 30, 2), 0.87, count=16, org="large")
+    log_hours(gateway, range(31, 170, 2), count=1, org="small", model="other")
+    log_hours(gateway, [27], 0.05, count=1, org="small", model="other")
+    assert causes(gateway) == [("model", "m1")]
