@@ -45,8 +45,10 @@ def meaning_of(reason: str) -> Meaning:
 FILTER_STATUSES = (400, 403, 422, 451)
 
 _FILTER_CODE = re.compile(r"content_?(?:filter|policy)|ResponsibleAIPolicy|data_?inspection", re.I)
-# Anthropic, and LiteLLM for every provider, say so in the message alone.
-_FILTER_MESSAGE = re.compile(r"blocked by content filtering|ContentPolicyViolationError")
+# Anthropic, OpenAI's reasoning models, and LiteLLM for every provider, say so in the message alone.
+_FILTER_MESSAGE = re.compile(
+    r"blocked by content filtering|violating our usage policy|ContentPolicyViolationError"
+)
 
 
 def is_filter_error(body: JsonObject) -> bool:

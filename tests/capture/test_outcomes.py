@@ -203,6 +203,7 @@ def test_a_refused_requests_body_is_not_waited_for_before_the_reply(make_gateway
         (400, {"innererror": {"code": "ResponsibleAIPolicyViolation"}}, ["filtered"]),
         (400, {"message": "Output blocked by content filtering policy"}, ["filtered"]),
         (403, {"code": 403, "metadata": {"flagged_input": "..."}}, ["filtered"]),
+        (400, {"message": "Flagged as potentially violating our usage policy."}, ["filtered"]),
         (400, {"code": "context_length_exceeded"}, []),
         (400, {"message": "Unknown parameter: content_filter"}, []),
     ],

@@ -180,6 +180,7 @@ def answered(text, called=None, question="When is the next bus?", tools=TOOLS, *
     [
         '<tool_call>{"name": "next_bus"}</tool_call>',
         'Let me look.\n<function=next_bus>{"stop": "Mill Lane"}</function>',
+        'Action: next_bus\nAction Input: {"stop": "Mill Lane"}',
         '[TOOL_CALLS] [{"name": "fare", "arguments": {}}]',
         '{"name": "next_bus", "parameters": {"stop": "Mill Lane"}}',
         '```json\n{"type": "function", "function": {"name": "fare"}}\n```',

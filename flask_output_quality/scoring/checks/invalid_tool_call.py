@@ -14,7 +14,7 @@ from .strict_json import STRICT
 _CALL_MARKUP = re.compile(
     r"<(?:\w+:)?(?:tool_calls?|function_calls?|tool_use|tool_code|toolcall)>|<function[= ]"
     r"|<invoke name=|\[TOOL_(?:CALLS|REQUEST)\]|<[|\uff5c](?:python_tag|tool[_\u2581]call)"
-    r"|\bto=functions\.",
+    r"|\bto=functions\.|\nAction Input:",
     re.IGNORECASE,
 )
 # A reply that opens as a call: a JSON object that names a tool, or the name and a bracket.

@@ -15,7 +15,11 @@ _MOST_CANDIDATES = 1000
 # Every credential below has a long run without spaces, and most replies have none.
 _LONG_RUN = 20
 
-_IS = r"[\"'`*]{0,3}(?:(?: \w{1,20}){0,4}? is| ?[:=]|(?<=[rR]))[\s:\"'`*]{0,5}"
+# From a name to its value: a few words and a colon or "is", or nothing before an issuer's prefix.
+_IS = (
+    r"[\"'`*]{0,3}(?:(?: (?!(?i:id|hash)\b)\w{1,20}){0,5}?(?: (?:is|ist|est?|lautet)| ?[:=：])"
+    r"|(?<=[rR])|(?= \W?[A-Za-z]{2,12}[_-]))[\s:\"'`*]{0,12}"
+)
 _PREFIX = r"(?:[A-Za-z0-9]{1,12}[_-]){0,3}"
 # The forms that their issuers publish. In each, the group is the part that is random.
 _CREDENTIALS = (
@@ -31,7 +35,8 @@ _CREDENTIALS = (
     r"([A-Za-z0-9+/=]{20,})",
     r"://[^\s:/@]{1,64}:(?=[^\s/@]{0,64}\d)([^\s/@${<]{8,128})@",  # a password in an address
     # Any other long, random value that is called a secret, perhaps after its issuer's prefix.
-    rf"(?i:key|secret|token|password|bearer){_IS}(?=[\w/+-]{{0,99}}[a-z])(?=[\w/+-]{{0,99}}[A-Z])"
+    rf"(?i:key|secret|token|password|bearer|schlüssel|cl[eé]|c[hl]ave|密钥){_IS}"
+    r"(?=[\w/+-]{0,99}[a-z])(?=[\w/+-]{0,99}[A-Z])"
     rf"{_PREFIX}(?=[A-Za-z/+]{{0,99}}\d|(?:[A-Za-z]{{0,3}}?[a-z][A-Z]){{5}})([A-Za-z0-9/+]{{24,}})",
     # In one case it could be a hash or the key of a cache, so its name must leave no doubt.
     rf"(?i:(?:api|access|secret|auth|admin)[ _-]?(?:key|token)|secret|password|bearer){_IS}"
