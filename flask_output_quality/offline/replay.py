@@ -58,6 +58,11 @@ class Case:
         message = {"role": "assistant", "content": text, "tool_calls": calls}
         return {"choices": [{"message": message, "finish_reason": "stop"}]}
 
+    def accepted_text(self) -> list[str]:
+        given = self.fields.get("accepted_text")
+        texts = given if isinstance(given, list) else ()
+        return [text for text in texts if isinstance(text, str) and text.strip()]
+
     def key(self, url: str) -> str:
         return hashlib.sha256(json.dumps([url, self.line, self.request]).encode()).hexdigest()
 
@@ -148,9 +153,11 @@ class Replay:
             return "", None
         given: dict[str, Any] = {k: string(case.fields.get(k)) for k in ("context", "question")}
         sample = sample_of(exchange, 0, Origin(utc_now(), **given), NO_DEADLINE)
+        accepted = case.accepted_text()
         if not sample.response:
-            return "", self._scorer.score_toxicity_alone(sample, "no_text", ())
-        return sample.response, self._scorer.score_sample(sample)
+            return "", self._scorer.score_toxicity_alone(sample, "no_text", (), accepted)
+        scores, refine = self._scorer.score_locally(sample, (), accepted)
+        return sample.response, refine() if refine else scores
 
     def _faults(self, scores: Scores | None) -> list[str]:
         if scores is None:

@@ -6,10 +6,10 @@ from typing import Any
 
 from flask import Response
 
+from flask_output_quality.integration.runtime import Runtime
 from flask_output_quality.pipeline.kept_text import case_of, read_kept_text
 from flask_output_quality.pipeline.redaction import Redacted
 from flask_output_quality.reports.search import Search
-from flask_output_quality.storage.connections.database import Database
 from flask_output_quality.storage.log import texts
 from flask_output_quality.storage.log.derived_columns import scores_in
 from flask_output_quality.storage.log.erasure import Erasure
@@ -42,7 +42,7 @@ def cases(call: ApiRequest) -> Response:
     database, asked = call.runtime.database, event_query(call, reports_of(call)[0])
     found = islice((search_of(call) or Search()).matches(database, asked), asked.limit)
     found_so_far = list(islice(found, 1))  # so that a database that is down gives a 503
-    lines = (_case(database, one) for one in chain(found_so_far, found))
+    lines = (_case(call.runtime, one) for one in chain(found_so_far, found))
     response = Response(lines, mimetype=_JSON_LINES)
     response.headers["Content-Disposition"] = 'attachment; filename="cases.jsonl"'
     return response
@@ -88,8 +88,8 @@ def erase_text(call: ApiRequest) -> dict[str, Any]:
     return {"org_id": erasure.org_id, "erased": call.runtime.erase(erasure, call.admin.subject)}
 
 
-def _case(database: Database, found: WithText) -> str:
-    entry, shown = found.entry, listed(found.entry)
+def _case(runtime: Runtime, found: WithText) -> str:
+    database, entry, shown = runtime.database, found.entry, listed(found.entry)
     quality = shown["extra_metadata"]["quality"]
     scores = scores_in(shown["extra_metadata"])
     labels = label_store.verdicts_on(database, entry.event_id)["labels"]
@@ -99,6 +99,7 @@ def _case(database: Database, found: WithText) -> str:
         **case_of(read_kept_text(found.body), quality.get("wire_model", entry.model_id)),
         "scores": {name: None if name in shown["not_judged"] else s for name, s in scores.items()},
         "checks": quality.get("checks", {}),
+        "accepted_text": runtime.settings.accepted_text(str(entry.org_id)),
         "labels": {metric: label["good"] for metric, label in labels.items()},
         "notes": texts.notes_on(database, [entry.sequence])[entry.sequence],
     }

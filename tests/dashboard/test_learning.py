@@ -36,6 +36,23 @@ def test_one_click_accepts_a_footer_and_settings_take_it_back(gateway, visit):
     assert gateway.get(f"/config/{KEY}", org_id="acme")["value"] == []
 
 
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "\n--\nSent by ZentrixBot v2.4\nZentrix Ltd, 12 Quay Street, Leith",
+        "\n\n---\n\n*Written for Zentrix Ltd.*\n\nTerms from 2024 apply. Call 0800 555 019.",
+    ],
+)
+def test_one_click_accepts_a_footer_of_several_lines(gateway, visit, footer):
+    reply = f"Orders ship from Leeds in 3 days.{footer}"
+    before = scores_of(gateway, reply)
+    tab = visit(gateway.app, f"?view=reply&id={before.event_id}").sign_in()
+    tab.text("Accept for acme").first.click()
+    expect(tab.panel("Findings")).to_contain_text("Accepted in later replies.")
+    assert before.hallucination_score < 0.3 < scores_of(gateway, reply).hallucination_score
+    assert scores_of(gateway, reply.replace("3 days", "19 days")).hallucination_score < 0.3
+
+
 def test_the_button_in_review_learns_and_undoes(gateway, visit):
     gateway.set("quality_judge_daily_calls", 10_000)
     gateway.quality.second_opinion(lambda sample: {"hallucination": "parcel" in sample.response})

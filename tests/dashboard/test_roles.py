@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 from tests.support.gateway import API, token
 from tests.support.servers import serving
 
+pytestmark = pytest.mark.slow
+
 VIEWS = ("Overview", "Compare", "Calls", "Replies", "Alerts", "Settings", "System")
 
 

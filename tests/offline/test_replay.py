@@ -167,3 +167,15 @@ def test_a_server_that_is_not_there_is_named(replay):
         url = f"http://127.0.0.1:{unused.getsockname()[1]}/v1"
         result = replay(cases(), "--retries", "0", url=url)
     assert (result.exit_code, "refused" in result.stderr) == (2, True)
+
+
+def test_a_footer_that_was_accepted_is_no_fault_in_a_replay(make_gateway, replay, monkeypatch):
+    footer = "Questions? Call Norvik Care on 0800 555 019."
+    for model, text in SAYS.items():
+        monkeypatch.setitem(SAYS, model, f"{text}\n\n{footer}")
+    gateway = make_gateway(OUTPUT_QUALITY_STORE_CONTENT="all")
+    gateway.record("When will my refund reach my card?", SAYS["bad"], context=POLICY, org_id="acme")
+    assert replay(gateway.call("/quality/cases").text, "--model", "good").exit_code == 1
+    gateway.set("output_accepted_text", [footer], org_id="acme")
+    exported = gateway.call("/quality/cases").text
+    assert [replay(exported, "--model", model).exit_code for model in SAYS] == [0, 1]

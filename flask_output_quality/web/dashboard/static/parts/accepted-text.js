@@ -7,21 +7,25 @@ import { act } from "./states.js";
 export const ACCEPTED_TEXT = "output_accepted_text";
 const PATH = `config/${ACCEPTED_TEXT}`;
 const LONGEST_FOOTER = 400;
+// A footer follows the last rule, such as --- or a signature's --, or else the last blank line.
+const FOOTER_MARKS = [/\n[-_*=]{2,}\s*\n/g, /\n\s*\n/g];
 const sentences = new Intl.Segmenter(undefined, { granularity: "sentence" });
 
 /** For an organisation with no list of its own, the API tells everyone's. */
 export const ownList = ({ value, source }, org) => (org && source !== "organisation" ? [] : value);
 
-/** A name, a word or a link is accepted alone. A number takes its sentence or footer along, or it would pass anywhere. */
-export function textToAccept({ kind, dimension, nature, quote, start }, response) {
-  if (!quote || nature === "supported" || dimension === "relevance") return null;
-  if (dimension === "check" || /_(name|entity|term)$/.test(kind)) return quote;
+/** A footer is offered whole, and a name or a link alone. A number takes its footer or sentence along, or it would pass anywhere. */
+export function textsToAccept({ kind, dimension, nature, quote, start }, response) {
+  if (!quote || nature === "supported" || dimension === "relevance") return [];
   const from = Array.from(response).slice(0, start).join("").length;
-  const gap = [...response.trimEnd().matchAll(/\n\s*\n/g)].at(-1)?.index;
-  if (gap < from && response.length - gap <= LONGEST_FOOTER) return response.slice(gap).trim();
+  const footers = FOOTER_MARKS.map((mark) => [...response.trimEnd().matchAll(mark)].at(-1)?.index)
+    .filter((gap) => gap < from && response.length - gap <= LONGEST_FOOTER).slice(0, 1).map((gap) => response.slice(gap));
+  if (dimension === "check" || /_(name|entity|term)$/.test(kind)) return [...footers, quote].map(onOneLine);
   const [first, last] = [from, from + quote.length - 1].map((at) => sentences.segment(response).containing(at));
-  return response.slice(first.index, last.index + last.segment.length).trim();
+  return [onOneLine(footers[0] ?? response.slice(first.index, last.index + last.segment.length))];
 }
+
+const onOneLine = (text) => text.trim().replace(/\s+/g, " ");
 
 export function acceptButtons(text, org) {
   const output = h("output");

@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { METRICS } from "../metrics.js";
-import { acceptButtons, textToAccept } from "./accepted-text.js";
+import { acceptButtons, textsToAccept } from "./accepted-text.js";
 import { conversation, turn } from "./conversation.js";
 import { NATURES, describe, isAboutWholeReply, mostTellingFirst, natureOf } from "./evidence.js";
 import { directionOf, markedText } from "./marked-text.js";
@@ -49,8 +49,9 @@ export function textAndFindings(event, flags, remarks, mayAccept) {
   const prompt = h("div", { class: "text-box prompt-text" }, conversation(content, passages));
   const rows = findings.map((finding) => findingRow(finding, () => choose(finding.key, { movesPage: true })));
 
-  const texts = findings.map((finding) => mayAccept && textToAccept(finding, content.response));
-  const withButtons = rows.map((row, key) => [row, texts[key] && texts.indexOf(texts[key]) === key && acceptButtons(texts[key], event.org_id)]);
+  const offered = new Set();
+  const offer = (text) => !offered.has(text) && offered.add(text) && acceptButtons(text, event.org_id);
+  const withButtons = rows.map((row, key) => [row, mayAccept && textsToAccept(findings[key], content.response).map(offer)]);
 
   function choose(key, { movesPage = false } = {}) {
     rows.forEach((row, index) => row.setAttribute("aria-pressed", String(index === key)));
