@@ -84,6 +84,11 @@ _run_options = _options(
 )
 _file_options = _options(
     _run_options,
+    click.option(
+        "--jobs",
+        type=click.IntRange(1, 61),  # the most that Windows allows
+        help="Processes, of about 150 MB each. Default: one for each core, up to 16.",
+    ),
     click.option("--prompt-column", metavar="NAME", help="Default: prompt. '' for none."),
     click.option("--response-column", metavar="NAME", help="Default: response."),
     click.option("--context-column", metavar="NAME", help="Default: context, if there."),
@@ -331,6 +336,7 @@ def _running(
     encoding: str,
     progress: bool | None,
     allow_empty: bool = False,
+    jobs: int | None = None,
     **columns: str | None,
 ) -> Iterator[Run]:
     """Set up a run. Once all that could be done is done, rows that were left out fail it."""
@@ -343,7 +349,9 @@ def _running(
             nli = stack.enter_context(closing(_working_client(deberta_url, deberta_timeout)))
         source = sys.stdin.buffer if file == "-" else stack.enter_context(open(file, "rb"))
         scorer = OutputScorer(profile, nli_client=nli)
-        run = Run(source, file, encoding, named, scorer, progress, allow_empty)
+        # With a model service, its speed is the limit.
+        jobs = 1 if nli else jobs or min(os.cpu_count() or 1, 16)
+        run = Run(source, file, encoding, named, scorer, progress, allow_empty, jobs)
         try:
             yield run
         except UnreadableFile as error:

@@ -5,7 +5,7 @@ import io
 import sys
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any, BinaryIO
 
@@ -14,6 +14,7 @@ from tqdm import tqdm
 from flask_output_quality.scoring import OutputScorer, Scores
 
 from .columns import BadRow, Columns, Texts
+from .processes import score_all
 from .records import ENCODING_HELP, Record, UnreadableFile, read_records
 
 PROBLEMS_SHOWN = 20
@@ -42,6 +43,7 @@ class Run:
     progress: bool | None  # None: only on a terminal
     # An empty reply is then a row with no scores, and not a bad row.
     allow_empty: bool = False
+    jobs: int = 1
     scored: int = 0
     left_out: int = 0
 
@@ -49,9 +51,15 @@ class Run:
         """`check` may refuse a row's fields with BadRow before time is spent scoring them."""
         sized = self.source.seekable()
         with self._progress_bar(sized) as bar:
-            for record in self.records():
-                yield self._score(record, check)
-                bar.update(self.source.tell() - bar.n if sized else 1)
+
+            def unscored() -> Iterator[tuple[Row, Texts | None]]:
+                for record in self.records():
+                    row = self._row_of(record, check)
+                    yield row, row.texts
+                    bar.update(self.source.tell() - bar.n if sized else 1)
+
+            for row, scores in score_all(unscored(), self.scorer, self.jobs):
+                yield replace(row, scores=scores)
         if not self.scored + self.left_out:
             raise UnreadableFile("the file has no rows")
 
@@ -71,7 +79,7 @@ class Run:
             except (OSError, EOFError, zlib.error) as error:
                 raise UnreadableFile(f"cannot read past line {line}: {error}") from error
 
-    def _score(self, record: Record, check: Callable[[dict[str, Any]], object] | None) -> Row:
+    def _row_of(self, record: Record, check: Callable[[dict[str, Any]], object] | None) -> Row:
         try:
             if record.problem:
                 raise BadRow(record.problem)
@@ -85,10 +93,7 @@ class Run:
                 tqdm.write(problem, file=sys.stderr)
             return Row(record, problem=problem)
         self.scored += 1
-        if not texts.response.strip():
-            return Row(record, texts=texts)
-        scores = self.scorer.score(texts.prompt, texts.response, texts.context, texts.question)
-        return Row(record, scores, texts=texts)
+        return Row(record, texts=texts)
 
     def _progress_bar(self, sized: bool) -> "tqdm[Any]":
         """In bytes, which are known without reading the file twice; in rows for a pipe."""

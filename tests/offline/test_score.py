@@ -6,6 +6,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from flask_output_quality.offline import processes
 from flask_output_quality.offline.cli import main
 from flask_output_quality.scoring import OutputScorer
 from flask_output_quality.scoring.dimensions import DIMENSIONS
@@ -268,3 +269,18 @@ def test_no_cell_becomes_a_formula_wherever_the_file_is_split(score, tmp_path, n
             assert not [cell for cell in row if cell.lstrip().startswith(tuple("=+-@"))]
     (again,) = printed(score(out.read_bytes()))
     assert (again["prompt"], again["response"]) == ("=A1", reply)
+
+
+def test_several_processes_give_the_same_rows_up_to_the_damage(score, monkeypatch):
+    monkeypatch.setattr(processes, "SECONDS_ALONE", -1)
+    rows = [
+        {"prompt": f"It holds {n} litres.", "response": "It holds 7 litres."} for n in range(999)
+    ]
+    lines = [*map(json.dumps, rows[:50]), "{", *map(json.dumps, rows[50:])]
+    cut_off = gzip.compress("\n".join(lines).encode())[:-30]
+    alone, together = (
+        score(cut_off, "--profile=standard", f"--jobs={jobs}", name="rows.jsonl.gz")
+        for jobs in (1, 2)
+    )
+    assert len(printed(alone)) > 500
+    assert (together.stdout, together.stderr, together.exit_code) == (alone.stdout, alone.stderr, 1)
