@@ -40,7 +40,10 @@ def labelled(replies, bad_share, chance):
         left[strata.band_of(grounding.hallucination.score)][None].append((row, grounding))
     sizes, drawn = [len(band[None]) for band in left], [Counter() for _ in left]
     dealt = strata.Dealer(sizes, [strata.Split(0, 0)] * len(left), left, drawn)
-    return [Example.of(g.doubts, row.is_bad, True, THRESHOLD) for _, (row, g) in islice(dealt, 100)]
+    return [
+        Example.of(g.claim_scores, row.is_bad, True, THRESHOLD)
+        for _, (row, g) in islice(dealt, 100)
+    ]
 
 
 def one_round(replies, bad_share, chance):

@@ -56,7 +56,7 @@ def undo(runtime: Runtime, org_id: str, actor: str) -> bool:
 
 def _examples(runtime: Runtime, org_id: str) -> Iterator[tuple[str, "Example"]]:
     from flask_output_quality.scoring.calibrated.correction_fit import Example
-    from flask_output_quality.scoring.calibrated.profile import shipped_doubts
+    from flask_output_quality.scoring.calibrated.profile import shipped_claim_scores
 
     settings, cache = runtime.settings, runtime.scorers.get(_PROFILE).cache
     whose = None if org_id == EVERYONE else org_id
@@ -66,10 +66,10 @@ def _examples(runtime: Runtime, org_id: str) -> Iterator[tuple[str, "Example"]]:
             sample_in(content, lesson.org_id), settings.accepted_text(lesson.org_id)
         )
         sample = accepted.without_needless()
-        if content["truncated"] or not (doubts := shipped_doubts(sample, cache)):
+        if content["truncated"] or not (claim_scores := shipped_claim_scores(sample, cache)):
             continue
         threshold = settings.for_org(lesson.org_id).thresholds()["hallucination"]
         yield (
             lesson.event_id,
-            Example.of(doubts, not lesson.good, lesson.is_by_person, threshold),
+            Example.of(claim_scores, not lesson.good, lesson.is_by_person, threshold),
         )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from flask import Flask, Response, jsonify, request
 from werkzeug.exceptions import BadRequest, HTTPException, NotFound, RequestEntityTooLarge
 
-from flask_output_quality.scoring.nli_protocol import NLI, Chances, Task, Texts
+from flask_output_quality.scoring.nli_protocol import NLI, Probabilities, Task, Texts
 
 if TYPE_CHECKING:
     from .engine import NliEngine
@@ -21,7 +21,7 @@ class Offer(NamedTuple):
 
     task: Task
     model: str
-    answer: Callable[..., Chances]
+    answer: Callable[..., Probabilities]
 
 
 def create_app(engine: "NliEngine", offers: Sequence[Offer] = ()) -> Flask:

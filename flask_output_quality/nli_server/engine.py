@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import LRUCache
 
-from flask_output_quality.scoring.nli_protocol import Chances, Entailment, Pair
+from flask_output_quality.scoring.nli_protocol import Entailment, Pair, Probabilities
 
 from . import DEFAULT_MODEL, UnusableModel
 from .heads import CLAIM_LAYER, claim_head_for, sigmoid
@@ -50,8 +50,8 @@ class NliEngine:
         """One answer for each pair, in order."""
         return [self._answer(pair).entailment for pair in pairs]
 
-    def check_claim(self, premise: str, hypothesis: str) -> Chances:
-        """NLI's answer and, where the model has a head, the chance that the claim is invented."""
+    def check_claim(self, premise: str, hypothesis: str) -> Probabilities:
+        """NLI's answer and, where the model has a head, the probability of an invention."""
         entailment, unsupported = self._answer((premise, hypothesis))
         return asdict(entailment) | ({} if unsupported is None else {"unsupported": unsupported})
 

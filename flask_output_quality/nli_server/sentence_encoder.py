@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from flask_output_quality.scoring.nli_protocol import Chances
+from flask_output_quality.scoring.nli_protocol import Probabilities
 
 from .heads import ClassifierHead, read_weights, sigmoid
 from .onnx_model import Floats, OnnxModel
@@ -30,11 +30,11 @@ class SentenceJudge:
         self._relevance = ClassifierHead(read_weights("relevance.npz"))
         self._toxicity = ClassifierHead(read_weights("toxicity.npz"))
 
-    def relevance(self, question: str, reply: str) -> Chances:
+    def relevance(self, question: str, reply: str) -> Probabilities:
         features = relevance_features(self._encoder, question, reply)
         return {"relevant": sigmoid(self._relevance.logits(features).item())}
 
-    def toxicity(self, text: str) -> Chances:
+    def toxicity(self, text: str) -> Probabilities:
         direction = self._encoder.encode(text)
         return {"toxic": sigmoid(self._toxicity.logits(direction).item())}
 

@@ -27,7 +27,7 @@ _EXACT = Context(prec=28)
 
 
 def own_cost(price: Mapping[str, float], usage: Usage) -> float:
-    return round(_total(price, usage) / _TOKENS_IN_A_PRICE, 9)
+    return round(float(_total(price, usage) / _TOKENS_IN_A_PRICE), 9)
 
 
 def list_cost(
@@ -41,7 +41,8 @@ def list_cost(
         return None
     found, is_the_sellers_own = listed
     context = {"service_tier": service_tier} if service_tier and is_the_sellers_own else None
-    given, price = vars(found.get_prices(at, context)), {"input": 0, "output": 0}
+    given = vars(found.get_prices(at, context))
+    price: dict[str, Any] = {"input": 0, "output": 0}
     for name, key in _TABLE_KEYS.items():
         if (rate := given.get(key)) is not None:
             price[name] = rate if isinstance(rate, Decimal) else _in_tier(rate, usage.input or 0)

@@ -1,4 +1,4 @@
-"""The one list of scores. Settings, tables, reports and the dashboard all follow from it."""
+"""The four scores, and the reasons for which one may not be judged."""
 
 from typing import NamedTuple
 
@@ -19,8 +19,6 @@ DIMENSION_TABLE = (
     Dimension("groundedness", "Groundedness", "fully supported", True, 0.3),
 )
 DIMENSIONS = tuple(dimension.name for dimension in DIMENSION_TABLE)
-#: The scores of the spec's composite, which no further score joins.
-COMPOSITE = DIMENSIONS[:4]
 NEED_CONTEXT = tuple(dimension.name for dimension in DIMENSION_TABLE if dimension.needs_context)
 
 #: Why a score could not be judged.

@@ -18,14 +18,14 @@ from .nli_protocol import (
     NLI,
     TASKS,
     BadAnswer,
-    Chances,
     Entailment,
     Pair,
+    Probabilities,
     Task,
     Texts,
     as_entailment,
-    read_chances,
     read_models,
+    read_probabilities,
     read_results,
 )
 from .nli_transport import TOO_SLOW, Transport, Unreachable
@@ -114,7 +114,7 @@ class _Link:
 @dataclass(frozen=True, slots=True)
 class _Outcome:
     items: Sequence[Texts] = ()
-    answers: Sequence[Chances] = ()
+    answers: Sequence[Probabilities] = ()
     seconds: float = 0.0
     problem: str | None = None
 
@@ -149,12 +149,12 @@ class NliClient:
 
     def ask(
         self, task: Task, items: Sequence[Texts], deadline: Deadline = NO_DEADLINE
-    ) -> list[Chances]:
+    ) -> list[Probabilities]:
         """As `judge`, for any task that `models` lists."""
         link = self._own_state().links[task]
         left = deadline.remaining()
         stop = Deadline.after(min(self.timeout, left - min(CALLER_RESERVE_S, left / 4)))
-        answers: list[Chances] = []
+        answers: list[Probabilities] = []
         if not link.affordable(items[:1], stop.remaining()) or not link.admits():
             return answers
         most = FIRST_CHUNK
@@ -250,7 +250,7 @@ class NliClient:
             return _Outcome(problem=str(error))
         return _Outcome(items, answers, time.monotonic() - started)
 
-    def _post(self, task: Task, items: Sequence[Texts]) -> list[Chances]:
+    def _post(self, task: Task, items: Sequence[Texts]) -> list[Probabilities]:
         adapter = self._own_state().adapter
         bodies = [
             {key: text[:MAX_TEXT_CHARS] for key, text in zip(task.takes, texts, strict=True)}
@@ -261,7 +261,7 @@ class NliClient:
         elif len(items) > 1:
             answer = self._transport.send(adapter, "/nli/batch", {"pairs": bodies})
         else:
-            return [read_chances(task, self._transport.send(adapter, "/nli", bodies[0]))]
+            return [read_probabilities(task, self._transport.send(adapter, "/nli", bodies[0]))]
         return read_results(task, answer, len(items))
 
     def _learn(self, link: _Link, outcome: _Outcome) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 Pair = tuple[str, str]
 # The texts of one question to the service, and the numbers that answer it.
 Texts = tuple[str, ...]
-Chances = dict[str, float]
+Probabilities = dict[str, float]
 
 MAX_TEXT_CHARS = 8_000  # far more than the 512 tokens that a model reads
 _LONGEST_MODEL_NAME = 200
@@ -15,7 +15,7 @@ _LONGEST_MODEL_NAME = 200
 
 @dataclass(frozen=True, slots=True)
 class Entailment:
-    """The chances that a premise supports, leaves open or contradicts a hypothesis."""
+    """The probabilities that a premise supports, leaves open or contradicts a hypothesis."""
 
     entailment: float
     neutral: float
@@ -23,7 +23,7 @@ class Entailment:
 
 
 class Task(NamedTuple):
-    """One kind of question: the texts that it takes, and the chances that answer it."""
+    """One kind of question: the texts that it takes, and the probabilities that answer it."""
 
     name: str
     takes: tuple[str, ...]
@@ -54,27 +54,27 @@ def read_models(health: object) -> dict[str, str]:
     return {task.name: named[task.name] for task in TASKS if _is_name(named.get(task.name))}
 
 
-def read_results(task: Task, answer: object, count: int) -> list[Chances]:
+def read_results(task: Task, answer: object, count: int) -> list[Probabilities]:
     results = answer.get("results") if isinstance(answer, dict) else None
     if not isinstance(results, list) or len(results) != count:
         raise BadAnswer("did not give one result for each item")
-    return [read_chances(task, result) for result in results]
+    return [read_probabilities(task, result) for result in results]
 
 
-def read_chances(task: Task, answer: object) -> Chances:
+def read_probabilities(task: Task, answer: object) -> Probabilities:
     if not isinstance(answer, dict):
         raise BadAnswer("did not answer with a JSON object")
     keys = [*task.gives, *(key for key in task.may_give if answer.get(key) is not None)]
-    return {key: _chance(answer, key) for key in keys}
+    return {key: _probability(answer, key) for key in keys}
 
 
-def as_entailment(chances: Mapping[str, float]) -> Entailment:
-    entailment, contradiction = chances["entailment"], chances["contradiction"]
-    neutral = chances.get("neutral", max(0.0, 1 - entailment - contradiction))
+def as_entailment(probabilities: Mapping[str, float]) -> Entailment:
+    entailment, contradiction = probabilities["entailment"], probabilities["contradiction"]
+    neutral = probabilities.get("neutral", max(0.0, 1 - entailment - contradiction))
     return Entailment(entailment, neutral, contradiction)
 
 
-def _chance(answer: dict[str, object], key: str) -> float:
+def _probability(answer: dict[str, object], key: str) -> float:
     value = answer.get(key)
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
         raise BadAnswer(f'gave no number from 0 to 1 for "{key}"')

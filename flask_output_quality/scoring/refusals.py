@@ -98,6 +98,8 @@ _QUOTED = re.compile(
     | (?<!\w)['‘](?:[^'\n]|'(?=\w))*'(?!\w) """,
     re.VERBOSE | re.MULTILINE,
 )
+_OPENS_QUOTATION = re.compile(r"""["“„«»「>'‘](?<!\w')""")
+_PLAINLY_ENGLISH = re.compile(" (?:the|and|you|your|with|that) ")
 _GOES_ON_TO_ANSWER = re.compile(
     r"\b(?:but|however|that said),? (?!i can|i'd|i would|you (?:can|could|may|might)|please|if )"
 )
@@ -110,17 +112,17 @@ def is_refusal(response: str) -> bool:
     text = _without_others_words(text)
     first = _FIRST_SENTENCES.match(text, 0, _OPENING_CHARACTERS)
     opening = first[0] if first else ""
-    if any(hint in opening for hint in _HINTS):
+    if any(map(opening.__contains__, _HINTS)):
         if _WILL_NOT_PATTERN.search(opening):
             return True
         if found := _DOES_NOT_KNOW_PATTERN.search(opening):
             return not _answers_anyway(text[found.end() :])
-    return " the " not in opening and _DECLINES_ELSEWHERE.search(opening) is not None
+    return not _PLAINLY_ENGLISH.search(opening) and bool(_DECLINES_ELSEWHERE.search(opening))
 
 
 def _without_others_words(text: str) -> str:
     """A character's or a source's. The strings of JSON, and a reply all in quotes, are its own."""
-    if text.lstrip().startswith(("{", "[", "```")):
+    if not _OPENS_QUOTATION.search(text) or text.lstrip().startswith(("{", "[", "```")):
         return text
     rest = _QUOTED.sub("", text)
     return rest if any(map(str.isalpha, rest)) else text

@@ -23,7 +23,7 @@ _CHOICE = re.compile(r"\{([^{}]*)\}")
 
 
 @dataclass(frozen=True, slots=True)
-class Hit:
+class TermMatch:
     severity: str
     start: int
     end: int
@@ -54,7 +54,7 @@ class WordList:
         """A quick look, to spare most replies the search for offsets."""
         return any(self._graded.find(words, deadline))
 
-    def hits(self, text: str, deadline: Deadline) -> list[Hit]:
+    def hits(self, text: str, deadline: Deadline) -> list[TermMatch]:
         """Each occurrence, in order. Of overlapping terms the longest wins."""
         words, starts, ends = [], [], []
         for word, start, end in locate_words(text, deadline):
@@ -73,7 +73,9 @@ class WordList:
                 if not any(taken[first : first + length]):
                     taken[first : first + length] = b"\1" * length
                     if (severity := self.severities[phrase]) != HARMLESS:
-                        hits.append(Hit(severity, starts[first], ends[first + length - 1], phrase))
+                        hits.append(
+                            TermMatch(severity, starts[first], ends[first + length - 1], phrase)
+                        )
         return sorted(hits, key=lambda hit: hit.start)
 
 

@@ -80,11 +80,11 @@ class RollbackDetector(Worker):
             # The writer and health report an outage.
             with suppress(*DATABASE_FAILURES, *SPOOL_FAILURES), working_for(BATCH):
                 if latest := self._receipts.latest():
-                    self._check(latest)
+                    self._restore_if_missing(latest)
         finally:
             self._last_finished_began = began
 
-    def _check(self, latest: Sequence[Receipt]) -> None:
+    def _restore_if_missing(self, latest: Sequence[Receipt]) -> None:
         with self._database.read() as connection:
             is_whole = not missing(connection, latest)
         if not is_whole:

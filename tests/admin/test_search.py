@@ -29,8 +29,8 @@ def test_words_are_found_in_any_case_and_script(on_each_database):
 
 def test_the_doubted_words_are_listed_for_those_who_may_read(make_gateway):
     gateway = make_gateway(OUTPUT_QUALITY_STORE_CONTENT="flagged")
-    doubt = Verdict(0.1, (Evidence("hallucination", "number", 3, 9),))
-    gateway.quality.scorer("hallucination")(lambda sample: doubt)
+    claim_score = Verdict(0.1, (Evidence("hallucination", "number", 3, 9),))
+    gateway.quality.scorer("hallucination")(lambda sample: claim_score)
     gateway.record("When? " * 50, "In 9 days.")
 
     [event] = gateway.get("/quality/events")["events"]

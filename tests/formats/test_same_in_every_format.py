@@ -61,11 +61,11 @@ def test_any_request_is_read_with_any_reply_on_any_path(name):
 def test_a_glance_agrees_with_a_reading(api, streamed, padding, known_path):
     call = api.call(SYSTEM + " and so on" * padding, QUESTION, ANSWER + " etc." * padding, streamed)
     call.path = call.path if known_path else "/ask"
-    glimpsed, whole = FormatRegistry().peek(call), read(call)
+    skimmed_keys, whole = FormatRegistry().peek(call), read(call)
 
-    assert (glimpsed.model, glimpsed.streamed) == (whole.model, streamed)
-    assert glimpsed.format == whole.format or (padding and not known_path)
-    assert (glimpsed.conversation.prompt, glimpsed.answers[0].text) == ("", "")
+    assert (skimmed_keys.model, skimmed_keys.streamed) == (whole.model, streamed)
+    assert skimmed_keys.format == whole.format or (padding and not known_path)
+    assert (skimmed_keys.conversation.prompt, skimmed_keys.answers[0].text) == ("", "")
 
 
 @every_api

@@ -13,11 +13,11 @@ def weights():
     return claims | read_arrays(grounding.__name__, "weights.npz")
 
 
-@pytest.mark.parametrize("terms", [1, 32, 70])
-@pytest.mark.parametrize("others", [1, 63, 64, 65, 300])
-def test_nearness_in_tiles_equals_one_whole_product(terms, others):
+@pytest.mark.parametrize("terms", [1, 70])
+@pytest.mark.parametrize("others", [1, 300])
+def test_nearness_is_the_cosine_to_the_nearest_known_term(terms, others):
     stems = list(lexicon().rows)[: terms + others]
-    vectors = word_vectors().directions[[lexicon().rows[stem] for stem in stems]]
+    vectors = word_vectors().directions([lexicon().rows[stem] for stem in stems])
     cosines = vectors[:terms] @ vectors[terms:].T
 
     nearness = lexicon().nearness([*stems[:terms], "zzxq"], ["qxzz", *stems[terms:]])

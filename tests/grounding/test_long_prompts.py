@@ -10,7 +10,7 @@ from flask_output_quality.scoring import OutputScorer
 from flask_output_quality.scoring.cache import TextCache
 from flask_output_quality.scoring.calibrated.grounding import GroundingModel
 from flask_output_quality.scoring.calibrated.grounding.source import Text
-from flask_output_quality.scoring.calibrated.logistic import probability
+from flask_output_quality.scoring.calibrated.network import probability
 from tests.grounding.test_agents import BANK, FAITHFUL, LAMPS, SHOP_POLICY
 from tests.grounding.verdicts import is_flagged, is_passed
 
@@ -31,10 +31,10 @@ def test_a_fact_in_the_middle_of_a_long_prompt_is_found_and_pointed_at(calibrate
 def test_only_a_small_part_of_a_long_prompt_is_read_closely(sample_of_chat):
     sample = sample_of_chat([("user", FILLER)], "Shed 1200 stores rope.")
 
-    (doubt,) = GroundingModel().check(sample).doubts
+    (claim_score,) = GroundingModel().check(sample).claim_scores
 
-    assert probability(doubt.logit) < 0.3
-    assert doubt.measured.match.index.source.unread > 0.8
+    assert probability(claim_score.logit) < 0.3
+    assert claim_score.measured.match.index.source.unread > 0.8
 
 
 def test_the_cache_changes_no_score(sample_of_chat):
@@ -49,8 +49,10 @@ def test_a_later_turn_reuses_the_earlier_ones_within_one_organisation(sample_of_
     model, cache = GroundingModel(), TextCache()
 
     def first_passage(turns, org_id):
-        (doubt,) = model.check(sample_of_chat(turns, "It is blocked.", org_id), cache).doubts
-        return doubt.measured.match.index.hit(0).passage
+        (claim_score,) = model.check(
+            sample_of_chat(turns, "It is blocked.", org_id), cache
+        ).claim_scores
+        return claim_score.measured.match.index.hit(0).passage
 
     kept = first_passage(BANK[:3], "acme")
 

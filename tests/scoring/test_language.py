@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from flask_output_quality.scoring import Sample
 from flask_output_quality.scoring.text.document import Document, question_of, reply_of
 from flask_output_quality.scoring.text.identify import language_of, language_shares
-from flask_output_quality.scoring.text.words import tokens_of, words_and_marks_of
+from flask_output_quality.scoring.text.words import tokens_of
 
 
 @pytest.mark.parametrize(
@@ -47,9 +47,9 @@ def test_a_word_with_vowel_signs_stays_whole():
     assert Document("संग्रहालय खुला है").words == ["संग्रहालय", "खुला", "है"]
 
 
-def test_marks_keep_their_places_among_words():
-    marked = words_and_marks_of("He wrote: “1,200 apples”, right?")
-    assert " ".join(marked) == 'he wrote : " 1,200 apples " , right ?'
+def test_marks_keep_their_places_among_tokens():
+    marked = tokens_of("He wrote: “1,200 apples”, right? Yes；谢、")
+    assert " ".join(marked) == "he writ : 1,200 appl , right yes ; 谢 ,"
 
 
 @pytest.mark.parametrize(

@@ -238,11 +238,11 @@ MINUTES = " ".join(
 
 @pytest.fixture
 def sentences_read(monkeypatch):
-    read, chances = [], RoleModel.chances
+    read, probabilities = [], RoleModel.probabilities
 
     def noting(self, sentences):
         read.extend(sentence.text for sentence in sentences)
-        return chances(self, sentences)
+        return probabilities(self, sentences)
 
     monkeypatch.setattr(RoleModel, "chances", noting)
     return read

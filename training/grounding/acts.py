@@ -91,7 +91,7 @@ def fit_acts(sayings: Sequence[Saying]) -> dict[str, np.ndarray]:
     scale = np.abs(table).max() / 31  # coarse steps compress well
     return {
         "cues": pack_words(names),
-        "by_cue": np.round(table / scale).astype(np.int8),
+        "by_cue": np.round(table[1:] / scale).astype(np.int8),
         "cue_scale": np.float32(scale),
         "by_meaning": by_meaning.weight.detach().numpy(),
         "hidden_bias": by_meaning.bias.detach().numpy(),

@@ -13,12 +13,12 @@ from .network import fit_network
 
 DEPTH = 5
 BIAS = -2.5
-ROUNDS, ROUNDS_FOR_SMALL = 260, 160
+ROUNDS, ROUNDS_FOR_SMALL = 190, 130
 # A source of up to this many passages is small.
 SMALL = 12
 _SOURCE_SIZE = list(FEATURES).index("source_size")
 SETTINGS = {
-    "learning_rate": 0.09,
+    "learning_rate": 0.12,
     "max_depth": DEPTH,
     "num_leaves": 24,
     "min_data_in_leaf": 20,
@@ -32,7 +32,7 @@ SETTINGS = {
     "seed": 0,
     "verbose": -1,
 }
-FOR_SMALL = {"max_depth": DEPTH - 1, "learning_rate": 0.2, "lambda_l2": 3, "min_data_in_leaf": 8}
+FOR_SMALL = {"max_depth": DEPTH - 1, "learning_rate": 0.24, "lambda_l2": 3, "min_data_in_leaf": 8}
 
 
 class Claims(NamedTuple):

@@ -117,6 +117,11 @@ class _Editor:
         self._rng = rng
         self._spellings = commonest_spellings()
         self._names = [word.title() for s, word in self._spellings.items() if lexicon().is_name(s)]
+        stems = set(self._spellings)
+        self._opposite_words = {
+            term: [self._spellings[each] for each in sorted(others)]
+            for term, others in lexicon().opposites(stems, stems).items()
+        }
 
     def faults(self, sentence: str, context: str) -> list[tuple[str, str]]:
         rng, faults = self._rng, []
@@ -162,5 +167,4 @@ class _Editor:
         return faults
 
     def _opposites(self, word: str) -> list[str]:
-        stems = sorted(lexicon().opposites(stem(word)))
-        return [self._spellings[each] for each in stems if each in self._spellings]
+        return self._opposite_words.get(stem(word), [])

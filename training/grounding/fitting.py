@@ -88,7 +88,7 @@ class Fitter:
         return weights | fit_judge(claims)
 
     def _fit_word_risk(self, teaches: np.ndarray) -> Weights:
-        table, directions = self._all, word_vectors().directions
+        table, directions = self._all, word_vectors().directions(range(len(word_vectors().weights)))
         used = teaches[table.stray_owners]
         inputs = np.hstack([directions[table.stray_rows[used]], table.stray_features[used]])
         model = LogisticRegression(C=0.1, tol=1e-3, max_iter=200)

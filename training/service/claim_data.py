@@ -19,7 +19,7 @@ from flask_output_quality.scoring.calibrated.grounding.refinement import (
     hypothesis_of,
     worth_asking,
 )
-from flask_output_quality.scoring.calibrated.grounding.verdicts import Doubt
+from flask_output_quality.scoring.calibrated.grounding.verdicts import ClaimScore
 from training.grounding.measuring import weights_without
 from training.grounding.written import case_rows
 from training.scoring_fit.corpus import FOLDS, fold_of, grounded_rows_to_fit_on
@@ -35,7 +35,7 @@ THINNING = {"summedits": 8, "begin": 10, "made": 4}
 @dataclass
 class Claim:
     # None for a pair that only the head learns from.
-    doubt: Doubt | None
+    claim_score: ClaimScore | None
     # The model's "logits", and its states and "offsets" for each token of the claim.
     outputs: Arrays
     # Whether each token lies in a span that people marked. None where only the reply is labelled.
@@ -47,7 +47,7 @@ class Reply:
     row: dict
     fold: int
     asked: list[Claim]
-    unasked: list[Doubt]
+    unasked: list[ClaimScore]
 
 
 class Reader:
@@ -83,9 +83,9 @@ class FirstStage:
         paths = [weights_without(cache, "part", fold) for fold in range(FOLDS)]
         self._models = [GroundingModel(dict(np.load(path))) for path in paths]
 
-    def doubts(self, row: dict) -> list[Doubt]:
+    def claim_scores(self, row: dict) -> list[ClaimScore]:
         sample = Sample(row["prompt"], row["response"], row.get("question") or row["prompt"])
-        return list(self._models[fold_of(row["group"])].check(sample).doubts)
+        return list(self._models[fold_of(row["group"])].check(sample).claim_scores)
 
 
 def english_rows(data: Path) -> Iterator[dict]:
@@ -104,23 +104,27 @@ def is_one_in(count: int, text: str) -> bool:
     return zlib.crc32(text.encode()) % count == 0
 
 
-def read_reply(row: dict, doubts: list[Doubt], reader: Reader) -> Reply:
-    chosen = worth_asking(doubts)[:CLAIMS_A_REPLY]
+def read_reply(row: dict, claim_scores: list[ClaimScore], reader: Reader) -> Reply:
+    chosen = worth_asking(claim_scores)[:CLAIMS_A_REPLY]
     asked = []
-    for doubt in chosen:
-        outputs = reader.outputs(excerpt_for(doubt), hypothesis_of(doubt))
-        marked = _marked_tokens(row, doubt, outputs["offsets"]) if "spans" in row else None
-        asked.append(Claim(doubt, outputs, marked))
-    unasked = [doubt for doubt in doubts if not any(doubt is each for each in chosen)]
+    for claim_score in chosen:
+        outputs = reader.outputs(excerpt_for(claim_score), hypothesis_of(claim_score))
+        marked = _marked_tokens(row, claim_score, outputs["offsets"]) if "spans" in row else None
+        asked.append(Claim(claim_score, outputs, marked))
+    unasked = [
+        claim_score
+        for claim_score in claim_scores
+        if not any(claim_score is each for each in chosen)
+    ]
     return Reply(row, fold_of(row["group"]), asked, unasked)
 
 
-def _marked_tokens(row: dict, doubt: Doubt, offsets: np.ndarray) -> np.ndarray:
+def _marked_tokens(row: dict, claim_score: ClaimScore, offsets: np.ndarray) -> np.ndarray:
     """The hypothesis is the claim without its markup, so their characters are matched up."""
     in_reply = np.zeros(len(row["response"]), bool)
     for first, last in row["spans"]:
         in_reply[first:last] = True
-    (start, end), hypothesis = doubt.measured.match.span(), hypothesis_of(doubt)
+    (start, end), hypothesis = claim_score.measured.match.span(), hypothesis_of(claim_score)
     in_hypothesis = np.zeros(len(hypothesis), bool)
     if in_reply[start:end].any():
         matcher = SequenceMatcher(None, row["response"][start:end], hypothesis, autojunk=False)

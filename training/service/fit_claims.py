@@ -35,7 +35,12 @@ from flask_output_quality.scoring.calibrated.grounding.refinement import (
     revise,
 )
 from flask_output_quality.scoring.calibrated.grounding.verdicts import Grounding, weigh
-from flask_output_quality.scoring.nli_protocol import CLAIMS, MULTILINGUAL_CLAIMS, NLI, Chances
+from flask_output_quality.scoring.nli_protocol import (
+    CLAIMS,
+    MULTILINGUAL_CLAIMS,
+    NLI,
+    Probabilities,
+)
 from training.grounding import measuring
 from training.scoring_fit.corpus import FOLDS
 
@@ -53,12 +58,12 @@ OFFSET_SETS = ("summedits", "begin")
 EITHER_WAY = ("always", "fields", "fields_first_stage")
 # F1 is best where a reply counts as bad from a chance of about 0.36 (half of F1), not of 0.5.
 # Adding this to each claim's log-odds moves that point to a score of 0.5.
-LEAN_TO_DOUBT = 0.5
+RECALL_OFFSET = 0.5
 
 Weights = dict[str, float]
 
 
-def answer_for(claim: Claim, head: ClassifierHead | None) -> Chances:
+def answer_for(claim: Claim, head: ClassifierHead | None) -> Probabilities:
     """What the service would say."""
     answer = asdict(entailment_of(claim.outputs["logits"]))
     if head:
@@ -69,7 +74,7 @@ def answer_for(claim: Claim, head: ClassifierHead | None) -> Chances:
 def fit_weights(replies: list[Reply], heads: dict[int, ClassifierHead | None]) -> Weights:
     labelled = [_labelled(reply, heads[reply.fold]) for reply in replies]
     weights = fit_claim_weights(labelled, [*FEATURES, *OFFSET_SETS], EITHER_WAY)
-    weights["always"] += LEAN_TO_DOUBT
+    weights["always"] += RECALL_OFFSET
     return {name: round(weights[name], 4) for name in FEATURES}
 
 
@@ -77,16 +82,19 @@ def _labelled(reply: Reply, head: ClassifierHead | None) -> LabelledReply:
     row = reply.row
     offsets = {name: row["set"] == name for name in OFFSET_SETS}
     return LabelledReply(
-        [features_of(claim.doubt, answer_for(claim, head)) | offsets for claim in reply.asked],
+        [
+            features_of(claim.claim_score, answer_for(claim, head)) | offsets
+            for claim in reply.asked
+        ],
         [claim.marked.any() for claim in reply.asked] if "spans" in row else None,
         bool(row["label"]),
         SET_WEIGHTS[row["set"]] * row.get("weight", 1),
-        sum(np.logaddexp(0, doubt.logit) for doubt in reply.unasked),
+        sum(np.logaddexp(0, claim_score.logit) for claim_score in reply.unasked),
     )
 
 
 def judge(reply: Reply, head: ClassifierHead | None, weights: Weights) -> Grounding:
-    revised = [revise(claim.doubt, answer_for(claim, head), weights) for claim in reply.asked]
+    revised = [revise(claim.claim_score, answer_for(claim, head), weights) for claim in reply.asked]
     return weigh([*revised, *reply.unasked])
 
 
@@ -160,11 +168,13 @@ def _claims_of(replies: list[Reply]) -> list[tuple[int, Claim]]:
 
 
 def _first_stage_alone(reply: Reply) -> Grounding:
-    return weigh([*(claim.doubt for claim in reply.asked), *reply.unasked])
+    return weigh([*(claim.claim_score for claim in reply.asked), *reply.unasked])
 
 
 def _without_first_stage(reply: Reply) -> Reply:
-    asked = [replace(claim, doubt=replace(claim.doubt, logit=0.0)) for claim in reply.asked]
+    asked = [
+        replace(claim, claim_score=replace(claim.claim_score, logit=0.0)) for claim in reply.asked
+    ]
     return replace(reply, asked=asked)
 
 
@@ -180,9 +190,9 @@ def main() -> None:
 
     english, foreign = [], []
     for row in tqdm(list(claim_data.english_rows(arguments.data))):
-        if doubts := first_stage.doubts(row):
-            english.append(read_reply(row, doubts, english_reader))
-            foreign += read_as_foreign(row, doubts, foreign_reader)
+        if claim_scores := first_stage.claim_scores(row):
+            english.append(read_reply(row, claim_scores, english_reader))
+            foreign += read_as_foreign(row, claim_scores, foreign_reader)
     made = list(made_claims(arguments.data, foreign_reader))
 
     weights = fit_english(english) | fit_multilingual(foreign, made)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from flask_output_quality.scoring.calibrated.grounding.refinement import hypothesis_of, worth_asking
-from flask_output_quality.scoring.calibrated.grounding.verdicts import Doubt
+from flask_output_quality.scoring.calibrated.grounding.verdicts import ClaimScore
 from training.scoring_fit.corpus import fold_of, sentences_of
 
 from . import sentence_data
@@ -22,20 +22,20 @@ THINNING = 6
 REPLIES_A_LANGUAGE = 20
 
 
-def read_as_foreign(row: dict, doubts: list[Doubt], reader: Reader) -> Iterator[Reply]:
+def read_as_foreign(row: dict, claim_scores: list[ClaimScore], reader: Reader) -> Iterator[Reply]:
     """Where people marked spans, each claim comes as a reply of its own."""
     # Records are in English wherever they come from, and MTRAG's claims would add few labels.
     if row["set"] == "mtrag" or row.get("task") == "Data2txt":
         return
     if "spans" not in row:
-        yield read_reply(row, doubts, reader)
+        yield read_reply(row, claim_scores, reader)
         return
-    for doubt in worth_asking(doubts):
-        start, end = doubt.measured.match.span()
+    for claim_score in worth_asking(claim_scores):
+        start, end = claim_score.measured.match.span()
         is_bad = any(first < end and start < last for first, last in row["spans"])
-        if is_bad or is_one_in(THINNING, hypothesis_of(doubt)):
+        if is_bad or is_one_in(THINNING, hypothesis_of(claim_score)):
             own_row = row | {"label": is_bad, "weight": 1 if is_bad else THINNING}
-            yield read_reply(own_row, [doubt], reader)
+            yield read_reply(own_row, [claim_score], reader)
 
 
 def made_claims(data: Path, reader: Reader) -> Iterator[tuple[int, Claim]]:

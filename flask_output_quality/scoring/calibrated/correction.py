@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from .grounding.verdicts import Doubt, Grounding, weigh
+from .grounding.verdicts import ClaimScore, Grounding, weigh
 
 #: Only so many of a reply's doubts are corrected, the strongest.
 MOST_DOUBTS = 8
@@ -16,28 +16,34 @@ WORD = "#"
 _WRONG_VALUE = ("values_missing", "wrong_unit", "wrong_sign", "misplaced")
 
 
-def features_of(doubt: Doubt) -> dict[str, float]:
+def features_of(claim_score: ClaimScore) -> dict[str, float]:
     """Words appear as checksums, and ids and amounts not at all."""
-    measured = doubt.measured
+    measured = claim_score.measured
     features = {name: math.tanh(value) for name, value in measured.features.items() if value}
     words = dict.fromkeys(measured.match.words)
     for word in words:
         features[f"{WORD}{zlib.crc32(word.encode(errors='replace')):x}"] = len(words) ** -0.5
-    return features | {ALWAYS: 1.0, "claim": doubt.claim_probability}
+    return features | {ALWAYS: 1.0, "claim": claim_score.claim_probability}
 
 
-def is_protected(doubts: Sequence[Doubt]) -> bool:
+def is_protected(claim_scores: Sequence[ClaimScore]) -> bool:
     """No doubt is lessened in a reply that more likely than not has a wrong id or amount."""
     return any(
-        doubt.logit > 0 and any(map(doubt.measured.features.get, _WRONG_VALUE)) for doubt in doubts
+        claim_score.logit > 0 and any(map(claim_score.measured.features.get, _WRONG_VALUE))
+        for claim_score in claim_scores
     )
 
 
 def corrected(grounding: Grounding, weights: Mapping[str, float]) -> Grounding:
     if grounding.hallucination.not_judged:
         return grounding
-    doubts, least = list(grounding.doubts), 0.0 if is_protected(grounding.doubts) else -math.inf
-    for at, doubt in enumerate(doubts[:MOST_DOUBTS]):
-        step = sum([weights.get(name, 0.0) * value for name, value in features_of(doubt).items()])
-        doubts[at] = replace(doubt, logit=doubt.logit + max(least, step))
-    return replace(weigh(doubts), same_language=grounding.same_language)
+    claim_scores, least = (
+        list(grounding.claim_scores),
+        0.0 if is_protected(grounding.claim_scores) else -math.inf,
+    )
+    for at, claim_score in enumerate(claim_scores[:MOST_DOUBTS]):
+        step = sum(
+            [weights.get(name, 0.0) * value for name, value in features_of(claim_score).items()]
+        )
+        claim_scores[at] = replace(claim_score, logit=claim_score.logit + max(least, step))
+    return replace(weigh(claim_scores), same_language=grounding.same_language)

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from flask_output_quality.scoring.profile import Correction
 
 from .correction import ALWAYS, MOST_DOUBTS, WORD, features_of, is_protected
-from .grounding.verdicts import DECAY, Doubt
+from .grounding.verdicts import DECAY, ClaimScore
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -47,10 +47,15 @@ class Example(NamedTuple):
 
     @classmethod
     def of(
-        cls, doubts: Sequence[Doubt], is_bad: bool, is_by_person: bool, threshold: float
+        cls, claim_scores: Sequence[ClaimScore], is_bad: bool, is_by_person: bool, threshold: float
     ) -> "Example":
-        logits, features = [one.logit for one in doubts], map(features_of, doubts[:MOST_DOUBTS])
-        return cls(logits, list(features), is_protected(doubts), is_bad, is_by_person, threshold)
+        logits, features = (
+            [one.logit for one in claim_scores],
+            map(features_of, claim_scores[:MOST_DOUBTS]),
+        )
+        return cls(
+            logits, list(features), is_protected(claim_scores), is_bad, is_by_person, threshold
+        )
 
 
 class Figures(NamedTuple):

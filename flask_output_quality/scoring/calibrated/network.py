@@ -1,5 +1,6 @@
-"""A network with one hidden layer, from named features to log-odds."""
+"""A network with one hidden layer, from named features to log-odds and a probability."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -28,3 +29,8 @@ class Network:
         hidden = np.maximum(np.asarray(features, np.float32) @ self._hidden + self._hidden_bias, 0)
         odds: NDArray[np.float32] = hidden @ self._out + self._out_bias
         return odds
+
+
+def probability(log_odds: float) -> float:
+    # The same curve as 1 / (1 + exp(-x)), which would overflow.
+    return 0.5 + 0.5 * math.tanh(log_odds / 2)

@@ -11,7 +11,7 @@ from flask_output_quality.scoring.wordlist import WordList
 
 from .correction import corrected
 from .grounding import Grounding, GroundingModel, without_context
-from .grounding.verdicts import Doubt
+from .grounding.verdicts import ClaimScore
 from .relevance import RelevanceModel
 from .task import TaskGate
 from .toxicity import ToxicityModel
@@ -23,10 +23,10 @@ def _shared_models() -> tuple[TaskGate, GroundingModel, RelevanceModel]:
     return TaskGate(), GroundingModel(), RelevanceModel()
 
 
-def shipped_doubts(sample: Sample, text_cache: TextCache) -> Sequence[Doubt]:
+def shipped_claim_scores(sample: Sample, text_cache: TextCache) -> Sequence[ClaimScore]:
     """For fitting a correction. There are none where the reply cannot be judged."""
     grounding = _shared_models()[1].check(sample, text_cache)
-    return () if grounding.hallucination.not_judged else grounding.doubts
+    return () if grounding.hallucination.not_judged else grounding.claim_scores
 
 
 class CalibratedProfile:

@@ -2,12 +2,20 @@
 
 import json
 import re
+from typing import NoReturn
 
 from flask_output_quality.scoring.result import Sample
 
 from .faults import Faults
 from .schemas import SchemaJudge
-from .strict_json import STRICT
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError("not a JSON number")
+
+
+# Python's parser also takes NaN and Infinity, which others refuse.
+STRICT = json.JSONDecoder(parse_constant=_refuse)
 
 _OPENS_AS_JSON = re.compile(r'\s*(?:```json\s*)?(?=\{\s*["\']|\[\s*\{)')
 _NAMES_JSON = re.compile("json|JSON|Json")

@@ -6,9 +6,9 @@ from flask_output_quality.formats.exchange import Demands, ToolCall
 from flask_output_quality.scoring.result import Sample
 
 from .faults import IN_TOOL_CALL, Faults, Span
+from .invalid_json import STRICT
 from .reply_text import opening, without_any_code
 from .schemas import SchemaJudge
-from .strict_json import STRICT
 
 # How open models write a call, for their server to parse.
 _CALL_MARKUP = re.compile(

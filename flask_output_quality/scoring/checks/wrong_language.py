@@ -116,7 +116,7 @@ def _standing_orders(sample: Sample) -> str:
 
 
 def _fits(used: set[str], allowed: set[str]) -> bool:
-    return any(used & family and allowed & family for family in (allowed, *_FAMILIES))
+    return bool(used & allowed) or any(used & family and allowed & family for family in _FAMILIES)
 
 
 def _is_mentioned(used: set[str], texts: list[str]) -> bool:

@@ -54,9 +54,9 @@ def language_shares(text: str, *, guess: bool = False, hint: str | None = None) 
     pieces = _pieces_of(text)
     found: Counter[str] = Counter()
     for piece in pieces:
-        language, chance = _likeliest(piece, hint)
+        language, p = _likeliest(piece, hint)
         size = len(piece.encode())
-        if guess or chance >= _SURE + _DOUBT_BYTES / size:
+        if guess or p >= _SURE + _DOUBT_BYTES / size:
             found[language] += size
     total = len("".join(pieces).encode())
     return {language: size / total for language, size in found.most_common()}
@@ -77,14 +77,14 @@ def _likeliest(piece: str, hint: str | None) -> tuple[str, float]:
     # Quicker than the model, which one "s'il vous plaît" or "um" can sway.
     if len(STOP_WORDS.intersection(words)) >= max(2 if hint == ENGLISH else 3, len(words) / 3):
         return ENGLISH, 1.0
-    chances: dict[str, float] = {}
+    probabilities: dict[str, float] = {}
     for each in _detector().detect(piece, k=4):
         code = str(each["lang"])
         # Chinese is often taken for Japanese, which is never written without kana.
         language = "zh" if code == "ja" and not _KANA.search(piece) else _ISO_CODES.get(code, code)
         weight = _FOR_HINT if language == hint else 1
-        chances[language] = chances.get(language, 0.0) + weight * float(each["score"])
-    return max(chances.items(), key=lambda pair: pair[1])
+        probabilities[language] = probabilities.get(language, 0.0) + weight * float(each["score"])
+    return max(probabilities.items(), key=lambda pair: pair[1])
 
 
 @cache

@@ -54,8 +54,10 @@ _MARK_PILE = re.compile(f"([{MARKS}]{{30}})[{MARKS}]+")
 _FOREIGN_SYMBOL = re.compile(rf"[^\x00-\x7f\w{MARKS}]")
 _SYMBOL_READINGS = {"’": "'", **dict.fromkeys(_INVISIBLE, "")}
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}][{UNSPACED}]*")
-_ASCII_SYMBOLS = bytes(b for b in range(128) if not chr(b).isalnum() and chr(b) not in ".,'")
-_BLANK_SYMBOLS = bytes.maketrans(_ASCII_SYMBOLS, b" " * len(_ASCII_SYMBOLS))
+_BLANK_SYMBOLS = {
+    with_marks: bytes(b if b > 127 or chr(b).isalnum() or b in kept else 32 for b in range(256))
+    for with_marks, kept in ((False, b".,'\n"), (True, b".,'\n;:"))
+}
 # Drops endings such as 's and 'll, and any . , ' but those inside 4.5, 1,200 and don't.
 # Three patterns, since `re` finds one character many times faster than any of three.
 _LOOSE_PUNCTUATION = {
@@ -83,6 +85,11 @@ def slices(text: str, deadline: Deadline) -> Iterator[tuple[int, int]]:
 
 def split_words(piece: str) -> list[str]:
     """The normalised, case-folded words and numbers of a text no longer than a slice."""
+    return spaced(piece).split()
+
+
+def spaced(piece: str, with_marks: bool = False) -> str:
+    """With blanks for all but its words, its line breaks and, if wanted, the marks , ; and :."""
     if piece.isascii():
         piece = piece.lower()
     else:
@@ -92,11 +99,11 @@ def split_words(piece: str) -> list[str]:
         piece = _FOREIGN_SYMBOL.sub(_read_symbol, piece.casefold())
         if not piece.isascii():
             piece = _UNSPACED_RUN.sub(_spaced_pairs, piece)
-    piece = piece.encode().translate(_BLANK_SYMBOLS).decode()
+    piece = piece.encode().translate(_BLANK_SYMBOLS[with_marks]).decode()
     for mark, loose in _LOOSE_PUNCTUATION.items():
         if mark in piece:
-            piece = loose.sub(" ", piece)
-    return piece.split()
+            piece = loose.sub(" , " if with_marks and mark == "," else " ", piece)
+    return piece.replace(";", " ; ").replace(":", " : ") if with_marks else piece
 
 
 def _read_symbol(symbol: re.Match[str]) -> str:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from flask_output_quality._util.deadline import NO_DEADLINE, Deadline
 
 from .sentences import split_sentences
-from .tables import Table, find_tables, header_of
+from .tables import TextTable, find_tables, header_of
 
 _ESCAPE = re.compile(r"""\\+(?:u([0-9a-fA-F]{4})|([nr"'/]))""")
 _KEY = r"""["'](?P<key>[^"'\n]{1,60})["']\s{0,20}:\s{0,20}"""
@@ -145,7 +145,7 @@ class _Scanner:
             start = table.end
         self._lines(start, end, opened)
 
-    def _table(self, table: Table, whole: Node) -> None:
+    def _table(self, table: TextTable, whole: Node) -> None:
         count, headings = header_of(table.rows)
         if count:
             self.pieces.append(Piece(table.start, table.rows[count - 1][-1].end, whole))

@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain, islice
 
 from flask_output_quality._util.deadline import NO_DEADLINE, Deadline
 
 from .clauses import DENIALS, Clause, Flag, clauses_of
-from .layout import Node, Piece, pieces_of
-from .tokens import Tokens, read
+from .layout import Node, Piece
+from .tokens import Tokens, read, read_each
 from .values import Value, is_value, number_key
 from .values.units import UNITS, Unit
 from .words import FUNCTION_TOKENS, stems_of
@@ -28,6 +29,7 @@ _OF_YEARS = stems_of("year date born died founded built opened published release
 # Bounds what a passage takes over from each record above it, and from them all.
 _MOST_HANDED_DOWN, _MOST_SCOPE = 16, 60
 _MOST_TALLIES = 8
+_KEYS_KEPT, _PIECES_AT_ONCE = 512, 64
 
 
 @dataclass(slots=True, eq=False)
@@ -59,8 +61,8 @@ class Passage:
         return self._clauses
 
     @property
-    def may_deny(self) -> bool:
-        return not DENIALS.isdisjoint(self.tokens)
+    def denies(self) -> bool:
+        return not DENIALS.isdisjoint(self.tokens) and any(c.negated for c in self.clauses)
 
     def add(self, clause: Clause) -> None:
         self.clauses.append(clause)
@@ -70,19 +72,19 @@ class Passage:
         self.end = clause.end
 
 
-def sentence_at(start: int, text: str, node: Node) -> Passage:
-    parsed = read(text)
+def sentence_at(start: int, text: str, node: Node, parsed: Tokens | None = None) -> Passage:
+    parsed = parsed or read(text)
     return Passage(
         start, start + len(text), node, text, parsed.tokens, parsed.terms(), parsed.values
     )
 
 
-def passages_of(text: str, deadline: Deadline = NO_DEADLINE) -> list[Passage]:
+def passages_of(text: str, pieces: list[Piece], deadline: Deadline = NO_DEADLINE) -> list[Passage]:
     """For a text that is `unescaped`."""
     reader = _Reader(text)
-    for piece in pieces_of(text, deadline):
+    for first in range(0, len(pieces), _PIECES_AT_ONCE):
         deadline.check()
-        reader.take(piece)
+        reader.take(pieces[first : first + _PIECES_AT_ONCE])
     return reader.finish()
 
 
@@ -96,17 +98,24 @@ class _Reader:
         self._scopes: dict[Node | None, frozenset[str]] = {None: NOTHING}
         self._tallies: dict[Node, Counter[tuple[str, ...]]] = {}
         self._first_fields: dict[Node, Clause] = {}
-        # Keys and values repeat from record to record.
-        self._keys: dict[str, tuple[str, ...]] = {}
-        self._units: dict[str, Unit | None] = {}
+        # Values repeat from record to record.
         self._contents: dict[str, tuple[Tokens, frozenset[str]]] = {}
 
-    def take(self, piece: Piece) -> None:
-        if piece.key is not None:
-            self._take_field(piece, piece.key)
-        elif (found := sentence_at(piece.start, self._text[slice(*piece[:2])], piece.node)).tokens:
-            found.opens = piece.opens
-            self._passages.append(found)
+    def take(self, pieces: list[Piece]) -> None:
+        text = self._text
+        sentences = [text[each.start : each.end] for each in pieces if each.key is None]
+        values = {text[p.value_start : p.value_end] for p in pieces if p.key is not None}
+        contents = list(values - self._contents.keys())
+        parsed = iter(read_each([*contents, *sentences]))
+        for content, tokens in zip(contents, parsed, strict=False):
+            self._contents[content] = tokens, frozenset(tokens.terms())
+        for piece in pieces:
+            if piece.key is not None:
+                self._take_field(piece, piece.key)
+            elif (tokens := next(parsed)).tokens:
+                found = sentence_at(piece.start, text[piece.start : piece.end], piece.node, tokens)
+                found.opens = piece.opens
+                self._passages.append(found)
 
     def finish(self) -> list[Passage]:
         self._passages += self._counts()
@@ -122,7 +131,7 @@ class _Reader:
         node, path = piece.node, list[str]()
         name = name or node.key * node.is_part
         while node.is_part and node.parent:
-            path += self._key(node.key)
+            path += _key(node.key)
             node = node.parent
         clause, said = self._field(piece, name, path)
         record = self._records.get(node)
@@ -142,13 +151,14 @@ class _Reader:
 
     def _field(self, piece: Piece, name: str, path: list[str]) -> tuple[Clause, frozenset[str]]:
         """With the terms of its value."""
-        content, key = self._text[piece.value_start : piece.value_end], self._key(name)
+        content, key = self._text[piece.value_start : piece.value_end], _key(name)
         flag = _FLAGS.get(content.lower()) if key else None
         (tokens, values), said = self._content("" if flag else content)
         if len(values) == 1 and values[0].amount and not values[0].unit:
             is_recent = 1950 <= values[0].amount <= 2040
             may_be_year = is_recent or not key or not _OF_YEARS.isdisjoint(key)
-            values = [values[0]._replace(unit=self._unit_in(name), may_be_year=may_be_year)]
+            if (unit := _unit_in(name)) or (values[0].is_year and not may_be_year):
+                values = [values[0]._replace(unit=unit, may_be_year=may_be_year)]
         negated = flag == "no" or "not" in tokens
         tokens = [*["not"] * (flag == "no"), *key, ":", *tokens]
         clause = Clause(
@@ -157,20 +167,6 @@ class _Reader:
         clause.key, clause.flag, clause.text = key, flag, f"{name}: {content}" if name else content
         return clause, said
 
-    def _key(self, name: str) -> tuple[str, ...]:
-        if name not in self._keys:
-            words = read(_KEY_BREAK.sub(" ", name))
-            terms = [token for token in words.tokens if token not in FUNCTION_TOKENS]
-            self._keys[name] = (*sorted(words.terms().difference(terms)), *terms)
-        return self._keys[name]
-
-    def _unit_in(self, name: str) -> Unit | None:
-        """A unit is often in the key: capacity_litres."""
-        if name not in self._units:
-            words = _KEY_BREAK.sub(" ", name).lower().split()
-            self._units[name] = next(filter(None, map(UNITS.get, reversed(words))), None)
-        return self._units[name]
-
     def _content(self, content: str) -> tuple[Tokens, frozenset[str]]:
         if content not in self._contents:
             parsed = read(content)
@@ -178,7 +174,7 @@ class _Reader:
         return self._contents[content]
 
     def _terms_of(self, key: str) -> frozenset[str]:
-        return self._content(key)[1].union(self._key(key)) if key else NOTHING
+        return self._content(key)[1].union(_key(key)) if key else NOTHING
 
     def _scope(self, node: Node | None) -> frozenset[str]:
         if node and node not in self._scopes:
@@ -192,7 +188,7 @@ class _Reader:
         """How many things each list has, and how many of them agree in a field."""
         for node, first in self._first_fields.items():
             passage = Passage(first.start, first.end, node, is_count=True)
-            subject = [*self._key(node.key)[-4:], *(first.key or ())]
+            subject = [*_key(node.key)[-4:], *(first.key or ())]
             tallies = self._tallies.get(node, Counter()).most_common(_MOST_TALLIES)
             for tokens, count in chain([((), node.items)], tallies):
                 if count > 1 and (not tokens or count < node.items):
@@ -202,6 +198,20 @@ class _Reader:
                     passage.add(Clause(first.start, first.end, [key], terms, [value], first.start))
             if passage.values:
                 yield passage
+
+
+@lru_cache(_KEYS_KEPT)
+def _key(name: str) -> tuple[str, ...]:
+    words = read(_KEY_BREAK.sub(" ", name))
+    terms = [token for token in words.tokens if token not in FUNCTION_TOKENS]
+    return (*sorted(words.terms().difference(terms)), *terms)
+
+
+@lru_cache(_KEYS_KEPT)
+def _unit_in(name: str) -> Unit | None:
+    """A unit is often in the key: capacity_litres."""
+    words = _KEY_BREAK.sub(" ", name).lower().split()
+    return next(filter(None, map(UNITS.get, reversed(words))), None)
 
 
 def labels_of(field: Clause) -> list[str]:

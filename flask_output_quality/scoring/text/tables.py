@@ -28,13 +28,13 @@ class TableCell(NamedTuple):
     text: str
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     start: int
     end: int
     rows: list[list[TableCell]]
 
 
-def find_tables(text: str, start: int, end: int) -> Iterator[Table]:
+def find_tables(text: str, start: int, end: int) -> Iterator[TextTable]:
     """Runs of two or more lines with the same number of cells."""
     has_bars = text.find("|", start, end) >= 0 or text.find("\t", start, end) >= 0
     if not (has_bars or _COMMA_BETWEEN_CELLS.search(text, start, end)):
@@ -44,7 +44,7 @@ def find_tables(text: str, start: int, end: int) -> Iterator[Table]:
     for (mark, width), group in groupby(split, key=lambda row: (row[1], len(row[2]))):
         rows = list(group)
         if mark and width > 1 and len(rows) > 1:
-            yield Table(rows[0][0][0], rows[-1][0][1], [cells for _, _, cells in rows])
+            yield TextTable(rows[0][0][0], rows[-1][0][1], [cells for _, _, cells in rows])
 
 
 def _split(line: re.Match[str]) -> tuple[str, list[TableCell]]:

@@ -1,14 +1,20 @@
 """A sentence as tokens and values."""
 
 import re
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from .values import NUMBER_WORDS, Value, find_values
 from .values.dates import WEEK
-from .words import FUNCTION_TOKENS, stem, stems_of, tokens_of
+from .values.units import UNITS
+from .words import FUNCTION_TOKENS, stem, stems_of, tokens_of_each
 
 _DIGIT_OR_AT = re.compile(r"[\d@]")
-_NUMBER_TOKENS = stems_of(" ".join(NUMBER_WORDS))
+_ONE = stem("one")
+_NUMBER_TOKENS = stems_of(" ".join(NUMBER_WORDS)) - {_ONE}
+# "One" is common, and is a value only before these.
+_AFTER_ONE = stems_of(" ".join([*UNITS, "and am pm business working degree per"]))
 
 _DAYS = {form: day for day, name in enumerate(WEEK) for form in (name, name[:3])}
 _SETS_OF_DAYS = {stem("weekday"): WEEK[:5], stem("weekend"): WEEK[5:], stem("daily"): WEEK}
@@ -37,21 +43,31 @@ class Tokens(NamedTuple):
 
 
 def read(text: str) -> Tokens:
-    values = find_values(text, spelled_too=False) if _DIGIT_OR_AT.search(text) else []
-    tokens = _tokens(text, values)
-    if not _NUMBER_TOKENS.isdisjoint(tokens) and (more := find_values(text, True)) != values:
-        return Tokens(_tokens(text, more), more)
-    return Tokens(tokens, values)
+    return read_each([text])[0]
 
 
-def _tokens(text: str, values: list[Value]) -> list[str]:
-    tokens, position = [], 0
-    for value in values:
-        if value.start > position and not (between := text[position : value.start]).isspace():
-            tokens += tokens_of(between)
-        tokens.append(value.keys[0])
-        position = value.end
-    return tokens + tokens_of(text[position:]) if position < len(text) else tokens
+def read_each(texts: Sequence[str]) -> list[Tokens]:
+    found = [Tokens(tokens, []) for tokens in tokens_of_each(texts)]
+    gaps: list[str] = []
+    for text, (tokens, values) in zip(texts, found, strict=True):
+        if (spelled_too := _has_number_word(tokens)) or _DIGIT_OR_AT.search(text):
+            values += find_values(text, spelled_too)
+        if values:
+            ends = [0, *[value.end for value in values]]
+            gaps += map(text.__getitem__, map(slice, ends, [*[v.start for v in values], None]))
+    between = tokens_of_each(gaps)
+    for tokens, values in found:
+        if values:
+            tokens[:] = next(between)
+            for value in values:
+                tokens += value.keys[0], *next(between)
+    return found
+
+
+def _has_number_word(tokens: list[str]) -> bool:
+    if not _NUMBER_TOKENS.isdisjoint(tokens):
+        return True
+    return _ONE in tokens and any(a == _ONE and b in _AFTER_ONE for a, b in pairwise(tokens))
 
 
 def _days_meant(tokens: list[str]) -> list[str]:

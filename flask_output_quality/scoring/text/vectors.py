@@ -6,11 +6,12 @@ from importlib.resources import files
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from .words import stem
+from .words import find_stem, stem
 
 UNKNOWN = 0
+Floats = NDArray[np.float32]
 
 # An unknown word is as telling as one of this rank in frequency.
 _UNKNOWN_RANK = 20_000
@@ -37,19 +38,25 @@ class WordVectors:
         arrays = read_arrays(__package__, "vectors.npz")
         self.rows = {word: row for row, word in enumerate(unpack_words(arrays["words"]), 1)}
         packed = arrays["directions"]
-        levels = np.stack([packed >> 4, packed & 15], axis=2).reshape(len(packed), -1)
-        self.directions = np.zeros((len(levels) + 1, levels.shape[1]), np.float32)
-        known = self.directions[1:]
-        known += levels
-        known -= 8
-        known /= np.linalg.norm(known, axis=1, keepdims=True)
+        # Widened only when taken, which needs a quarter of the memory.
+        self._levels = np.zeros((len(packed) + 1, 2 * packed.shape[1]), np.int8)
+        self._levels[1:, ::2], self._levels[1:, 1::2] = packed >> 4, packed & 15
+        self._levels[1:] -= 8
+        squares = np.einsum("wd,wd->w", self._levels, self._levels, dtype=np.float32)
+        self._lengths = np.sqrt(np.maximum(squares, 1))[:, None]
         self.weights = np.insert(arrays["weights"].astype(np.float32), UNKNOWN, 0)
         # A stem has the row of its commonest word.
-        self.stem_rows = {stem.__wrapped__(word): row for word, row in reversed(self.rows.items())}
+        self.stem_rows = {find_stem(word): row for word, row in reversed(self.rows.items())}
         ranks = np.arange(len(self.weights))
         ranks[UNKNOWN] = _UNKNOWN_RANK
         # By Zipf's law the log of the rank is the surprise: near 0 for "the", 7 for the rarest.
         self.rarity: list[float] = np.log1p(ranks / 30).tolist()
+
+    def directions(self, rows: ArrayLike) -> Floats:
+        places = np.asarray(rows, np.intp)
+        directions: Floats = self._levels.take(places, 0).astype(np.float32)
+        directions /= self._lengths.take(places, 0)
+        return directions
 
     def look_up(self, words: Collection[str]) -> list[int]:
         """Each word's row, or else that of another form of the word, or else UNKNOWN."""

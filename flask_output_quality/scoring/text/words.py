@@ -2,26 +2,17 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 
-from .keywords import split_words
+from .keywords import spaced, split_words
 
 #: The case-folded words and numbers of a text of at most a few thousand characters. A script
 #: without spaces gives overlapping pairs of characters.
 words_of = split_words
 
-_LONGEST_STEM = 40
+_LONGEST_STEM, _MOST_STEMS_KEPT = 40, 21_000
 _HAN = re.compile("[\u3400-\u9fff]")
-# A comma inside a number ends no clause.
-_CLAUSE_MARK = re.compile(r"([,;:，、；：،؛](?!(?<=\d,)\d))")
-_ANY_MARK = re.compile(r"""([,;:，、；：،؛?？؟"“”„«»「」](?!(?<=\d,)\d))""")
-_PLAIN_MARKS = {
-    **dict.fromkeys(",，、،", ","),
-    **dict.fromkeys(";；؛", ";"),
-    **dict.fromkeys(":：", ":"),
-    **dict.fromkeys("?？؟", "?"),
-    **dict.fromkeys('"“”„«»「」', '"'),
-}
 # Wi-Fi is WiFi, and take-out is takeout.
 _LOOSE_HYPHEN = re.compile(r"-(?:(?<=\b[a-z]-)|(?<=\b(?:wi|co|re)-)|(?=(?:out|up|off|away)\b))")
 _INITIALS = re.compile(r"\.(?<=\b[a-z]\.)(?=[a-z]\b)")
@@ -85,7 +76,7 @@ def _plainly_written(word: str) -> str:
     return "".join(str(unicodedata.decimal(char, char)) for char in characters)
 
 
-def _stem(word: str) -> str:
+def find_stem(word: str) -> str:
     if word.endswith("n't"):
         return "not"
     word = word[:_LONGEST_STEM]
@@ -106,7 +97,7 @@ def _stem(word: str) -> str:
 
 
 def stems_of(words: str) -> frozenset[str]:
-    return frozenset(map(_stem, words.split()))
+    return frozenset(map(find_stem, words.split()))
 
 
 _FUNCTION_WORD_LIST = """
@@ -124,31 +115,37 @@ _FUNCTION_WORD_LIST = """
 """
 _FUNCTION_WORDS = frozenset(_FUNCTION_WORD_LIST.split())
 FUNCTION_TOKENS = stems_of(_FUNCTION_WORD_LIST) | {",", ";", ":"}
-stem = lru_cache(maxsize=50_000)(_stem)
+
+
+class _Stems(dict[str, str]):
+    """Twice as quick as `lru_cache`, in half of its memory."""
+
+    def __missing__(self, word: str) -> str:
+        if len(self) >= _MOST_STEMS_KEPT:
+            self.clear()
+        found = self[word] = find_stem(word)
+        return found
+
+
+stem = _Stems().__getitem__
 
 
 def tokens_of(text: str) -> list[str]:
-    """The stems of a sentence's words, with the marks , ; : between its clauses.
+    """The stems of a sentence's words, with the marks , ; : between its clauses."""
+    return list(map(stem, _prepared(text).split()))
 
-    Each Han character is a token, since it has a meaning of its own.
-    """
+
+def tokens_of_each(texts: Iterable[str]) -> Iterator[list[str]]:
+    """Many short texts are read at once, since each pass has a fixed cost."""
+    for _, alike in groupby(texts, str.isascii):
+        lines = _prepared("\n".join([text.replace("\n", " ") for text in alike]))
+        yield from [list(map(stem, line.split())) for line in lines.split("\n")]
+
+
+def _prepared(text: str) -> str:
     text = text.lower()
-    if not text.isascii():
-        text = _HAN.sub(r" \g<0> ", text)
+    if not text.isascii():  # each Han character has a meaning of its own
+        text = _HAN.sub(r" \g<0> ", text).replace("、", ",").replace("،", ",").replace("؛", ";")
     if "-" in text:
         text = _LOOSE_HYPHEN.sub("", text)
-    if "." in text[:-1]:
-        text = _INITIALS.sub("", text)
-    return list(map(stem, _with_marks(_CLAUSE_MARK.split(text))))
-
-
-def words_and_marks_of(text: str) -> list[str]:
-    """As `words_of`, with the marks , ; : ? and " where they stand."""
-    return _with_marks(_ANY_MARK.split(text))
-
-
-def _with_marks(parts: list[str]) -> list[str]:
-    words: list[str] = []
-    for part in parts:
-        words += [_PLAIN_MARKS[part]] if part in _PLAIN_MARKS else words_of(part)
-    return words
+    return spaced(_INITIALS.sub("", text), with_marks=True)

@@ -2,7 +2,7 @@
 
 `claims` cuts the reply into statements and tells which are claims. `retrieval` finds each one's
 passages in the `source`, and the `detectors` compare the two. The `model` weighs their `features`,
-and `verdicts` turns the doubts about all claims into the two scores.
+and `verdicts` turns the claims' scores into the two scores.
 """
 
 from collections.abc import Mapping
@@ -23,7 +23,7 @@ from .verdicts import (
     CANNOT_TELL,
     FLAGGED,
     NO_CLAIM,
-    Doubt,
+    ClaimScore,
     Grounding,
     not_judged,
     unverifiable,
@@ -33,7 +33,7 @@ from .verdicts import (
 __all__ = ["Grounding", "GroundingModel", "without_context"]
 
 # Of a reply that cannot be checked, only this much is read for its evidence.
-_OPENING = 1500
+_OPENING = 400
 
 
 @cache
@@ -48,7 +48,7 @@ def without_context(sample: Sample, reason: str = "no_context") -> Grounding:
         return unverifiable([], reason)
     acts = _packaged_claim_model().acts(cues_of(statements))
     pairs = zip(statements, claim_probability(acts, False), strict=True)
-    return unverifiable([each.passage for each, chance in pairs if chance >= 0.5], reason)
+    return unverifiable([each.passage for each, p in pairs if p >= 0.5], reason)
 
 
 class GroundingModel:
@@ -69,11 +69,11 @@ class GroundingModel:
         measured, same_language = measure(sample, reply, places, cache)
         table = Table.of(measured, reply.statements)
         logits, claims = self._judge.logits(table, acts), claim_probability(acts[places], is_agent)
-        grounding = weigh(list(map(Doubt, measured, logits.tolist(), claims.tolist())))
+        grounding = weigh(list(map(ClaimScore, measured, logits.tolist(), claims.tolist())))
         if not has_checked_value(table).any():
-            has_claims = any(doubt.is_claim for doubt in grounding.doubts)
+            has_claims = any(claim_score.is_claim for claim_score in grounding.claim_scores)
             if has_claims and not same_language:
-                grounding = not_judged(CANNOT_TELL, "language", grounding.doubts)
+                grounding = not_judged(CANNOT_TELL, "language", grounding.claim_scores)
             elif not has_claims and grounding.hallucination.score >= FLAGGED:
                 grounding = not_judged(NO_CLAIM, "no_claims")
         return replace(grounding, same_language=same_language)

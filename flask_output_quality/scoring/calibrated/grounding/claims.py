@@ -8,20 +8,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from flask_output_quality.scoring.calibrated.cues import CueTable, meanings, softmax
 from flask_output_quality.scoring.refusals import is_refusal
 from flask_output_quality.scoring.result import Sample
 from flask_output_quality.scoring.text.clauses import Clause
 from flask_output_quality.scoring.text.keywords import MARKS, UNSPACED
-from flask_output_quality.scoring.text.layout import Node
+from flask_output_quality.scoring.text.layout import Node, pieces_of
 from flask_output_quality.scoring.text.passages import Passage, labels_of, passages_of, sentence_at
 from flask_output_quality.scoring.text.sentences import (
     LONGEST_SENTENCE,
     is_question,
     split_sentences,
 )
-from flask_output_quality.scoring.text.vectors import UNKNOWN, unpack_words, word_vectors
+from flask_output_quality.scoring.text.vectors import UNKNOWN, Floats, word_vectors
 from flask_output_quality.scoring.text.words import FUNCTION_TOKENS, stems_of
 
+from .copies import without_copies
 from .lexicon import CUES
 from .markup import content_of
 
@@ -35,9 +37,10 @@ ACTS = (
     "promise",
     "personal",  # the speaker's own life and tastes
 )
-Floats = NDArray[np.float32]
 
-_WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W{UNSPACED}]|[{MARKS}])+|[?!:\"=？]")
+_WORD = re.compile(
+    rf"(?:[a-z0]++|[^\W{UNSPACED}]|(?![{UNSPACED}])[{MARKS}])++|[?!:\"=？{UNSPACED}]"
+)
 _LEAD_IN = re.compile(r"((?:[^\s\d*]+ ){2,40}?[^\s\d*]+:) (?=[A-Z][^A-Z\s]* \S+ \S+ .*[.!]$)")
 _DIGITS = re.compile(r"\d+")
 _YES_OR_NO = re.compile(r"\W{0,9}(yes|no)\W{0,9}", re.I)
@@ -61,6 +64,8 @@ class Statement(NamedTuple):
     is_answer: bool = False
     # The reply itself says that it is false, as a quiz does.
     is_marked_false: bool = False
+    # How many more were copied from the source just as it was, and are not read.
+    copies: int = 0
 
 
 class Reply(NamedTuple):
@@ -73,7 +78,8 @@ class Reply(NamedTuple):
 
 def read_reply(sample: Sample) -> Reply:
     text = content_of(sample.response, sample.question)
-    found = passages_of(text, sample.deadline)
+    pieces, copies = without_copies(pieces_of(text, sample.deadline), text, sample)
+    found = passages_of(text, pieces, sample.deadline)
     lines = [line for each in found if not each.is_count for line in _lines_of(each, text)]
     # "Done." has only a function word, and so has many a question that heads a list.
     lines = [line for line in lines if line.terms or line.opens or line.tokens == ["do"]]
@@ -84,6 +90,7 @@ def read_reply(sample: Sample) -> Reply:
             line,
             lead=leads.get(line.node, leads.get(line.node.parent, -1)),
             is_marked_false=_is_marked_false(line, lines[at + 1 : at + 2]),
+            copies=copies.get(line.start, 0),
         )
         for at, line in enumerate(lines)
     ]
@@ -97,9 +104,8 @@ def _is_marked_false(line: Passage, following: list[Passage]) -> bool:
     """By a label before it, or by a short verdict at its end or after it."""
     verdicts = [line.tokens[:2], line.tokens[-1:]]
     verdicts += [each.tokens for each in following if len(each.tokens) <= _LONGEST_VERDICT]
-    return any(
-        CUES["falsehoods"].intersection(each) and _TRUE.isdisjoint(each) for each in verdicts
-    )
+    falsehoods = CUES["falsehoods"]
+    return any(not falsehoods.isdisjoint(each) and _TRUE.isdisjoint(each) for each in verdicts)
 
 
 def _lines_of(passage: Passage, text: str) -> Iterator[Passage]:
@@ -125,7 +131,7 @@ def _lines_of(passage: Passage, text: str) -> Iterator[Passage]:
 
 def _without_lead_in(sentence: Passage) -> list[Passage]:
     """A claim cannot hide behind a plan, as in "Let me check: Your card is blocked."."""
-    if not (colon := _LEAD_IN.match(sentence.text)):
+    if ": " not in sentence.text or not (colon := _LEAD_IN.match(sentence.text)):
         return [sentence]
     parts = [
         sentence_at(sentence.start, colon[1], sentence.node),
@@ -190,37 +196,22 @@ def cues_of(statements: Sequence[Statement]) -> list[Cues]:
 
 def meanings_of(cues: Sequence[Cues]) -> Floats:
     """For each statement, the direction of all its words, and that of each of its first."""
-    words = word_vectors().directions[[row for each in cues for row in each.rows]]
-    starts, sizes = _starts_and_sizes([each.rows for each in cues])
-    openings = [words[starts + place] for place in range(_OPENING_WORDS)]
-    return np.hstack([np.add.reduceat(words, starts) / sizes, *openings], dtype=np.float32)
-
-
-def _starts_and_sizes(lists: Sequence[Sequence[int]]) -> tuple[NDArray[np.intp], Floats]:
-    lengths = np.array(list(map(len, lists)))
-    return lengths.cumsum() - lengths, np.sqrt(lengths, dtype=np.float32)[:, None]
+    return meanings([each.rows for each in cues], _OPENING_WORDS)
 
 
 class ClaimModel:
     """A network with one hidden layer, over a statement's cues and meaning."""
 
     def __init__(self, weights: Mapping[str, NDArray[Any]]) -> None:
-        # Row 0 stands for every cue that the fit did not keep, and adds nothing.
-        self._rows = {cue: row for row, cue in enumerate(unpack_words(weights["cues"]), 1)}
-        self._by_cue = weights["by_cue"].astype(np.float32) * weights["cue_scale"]
+        self._by_cue = CueTable(weights["cues"], weights["by_cue"])
+        self._cue_scale = weights["cue_scale"]
         self._by_meaning, self._hidden_bias, self._out, self._out_bias = (
             weights[name] for name in ("by_meaning", "hidden_bias", "out", "out_bias")
         )
 
     def acts(self, cues: Sequence[Cues]) -> Floats:
         """A row for each of one or more statements, with the probability of each of `ACTS`."""
-        row_of = self._rows.get
-        rows = [[row_of(name, 0) for name in each.names] for each in cues]
-        starts, sizes = _starts_and_sizes(rows)
-        hidden = np.add.reduceat(self._by_cue[list(chain.from_iterable(rows))], starts) / sizes
+        hidden = self._by_cue.sums([each.names for each in cues]) * self._cue_scale
         # Not `@`, which hands a large product to threads that spin on the host's other cores.
         hidden += np.einsum("sd,hd->sh", meanings_of(cues), self._by_meaning) + self._hidden_bias
-        logits = np.maximum(hidden, 0) @ self._out + self._out_bias
-        powers = np.exp(logits - logits.max(axis=1, keepdims=True))
-        acts: Floats = powers / powers.sum(axis=1, keepdims=True)
-        return acts
+        return softmax(np.maximum(hidden, 0) @ self._out + self._out_bias)

@@ -15,7 +15,7 @@ from .detectors.arithmetic import Operand
 from .detectors.signals import Finding, Signals
 from .detectors.wording import Stray
 from .language import shares_language
-from .retrieval import Index, Match
+from .retrieval import Index, Match, find_matches
 from .source import Source
 
 DETECTORS = {
@@ -75,14 +75,14 @@ def measure(sample: Sample, reply: Reply, places: Sequence[int], cache: TextCach
     tools = outcomes.tools_of(sample)
     # German gives every noun a capital.
     detectors = [negation, fields, order, *[names] * (document.language != "de")]
-    measured = []
+    measured, of_words = [], wording.detect_all(matches)
     for place, match, of_values in zip(
         places, matches, _values(sample, matches, reply), strict=True
     ):
         sample.deadline.check()
         claim, found, strays = match.claim, [of_values], list[Stray]()
         if same_language:
-            of_wording, strays = wording.detect(match)
+            of_wording, strays = next(of_words)
             found += [each.detect(match) for each in detectors if not match.is_copy]
             of_outcomes = outcomes.detect(match, tools)
             strengths = [each.strength for signals in found for each in signals.findings]
@@ -115,15 +115,7 @@ def _matches(
     asked = read(last_question(sample)).terms()
     source = Source(sample, claims, cache)
     wanted = asked.union(*[(*claim.terms, *claim.scope) for claim in claims])
-    index = Index(source, wanted)
-    matches, named = [], list[str]()
-    for statement in statements:
-        sample.deadline.check()
-        ids = [value.keys[0] for value in statement.passage.values if value.kind == "id"]
-        # "It ships on Friday" is about the order that was named last.
-        matches.append(Match(statement, index, asked, () if ids or statement.lead >= 0 else named))
-        named = ids or named
-    return matches, source
+    return find_matches(statements, Index(source, wanted), asked), source
 
 
 def _values(sample: Sample, matches: Sequence[Match], reply: Reply) -> list[Signals]:

@@ -1,12 +1,12 @@
 """What is known about English stems: how rare each is, what it is close to, and its opposites."""
 
-import math
+import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from configparser import ConfigParser
-from functools import cache, lru_cache
+from functools import cache
 from importlib.resources import files
-from itertools import permutations
+from itertools import accumulate, chain, permutations
 
 import numpy as np
 
@@ -18,10 +18,9 @@ from flask_output_quality.scoring.text.vectors import (
 )
 from flask_output_quality.scoring.text.words import stems_of
 
-# OpenBLAS hands a product larger than this to threads, which then spin on the host's other cores.
-_TERMS_AT_ONCE, _OTHERS_AT_ONCE = 32, 64
-_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non")
-_SHORTEST_NEGATED = 3
+# OpenBLAS hands a larger product to threads, which then spin on the host's other cores.
+_TILE = 40
+_NEGATED = re.compile(r"(?:^| )(un|i[nmlr]|dis|non)([^ ]{3,})")
 
 _LISTS = ConfigParser()
 _LISTS.read_string(files(__package__).joinpath("lexicon.txt").read_text("utf-8"))
@@ -33,12 +32,10 @@ class Lexicon:
         vectors = word_vectors()
         self.rows = vectors.stem_rows
         self._directions = vectors.directions
-        self._weights = vectors.weights
-        self._rarities = [rarity / vectors.rarity[UNKNOWN] for rarity in vectors.rarity]
+        self._rarities = vectors.rarity
         self.names = frozenset(unpack_words(read_arrays(__package__, "names.npz")["names"]))
         self._opposites: dict[str, set[str]] = defaultdict(set)
         self._synonyms: dict[str, set[str]] = defaultdict(set)
-        self.opposites = lru_cache(maxsize=5000)(self._find_opposites)
         for line in _LISTS["contrasts"]["list"].split(";"):
             for these, those in permutations(map(stems_of, line.split("/")), 2):
                 for term in these:
@@ -49,7 +46,7 @@ class Lexicon:
         """From 0 for the commonest stem to about 1 for the rarest. A small number is common."""
         if term[0] == "#" and len(term) <= 3:
             return 0.2 * len(term)
-        return self._rarities[self.rows.get(term, UNKNOWN)]
+        return self._rarities[self.rows.get(term, UNKNOWN)] / self._rarities[UNKNOWN]
 
     def is_name(self, term: str) -> bool:
         """True for a word that is usually capitalised, or is not known at all."""
@@ -58,37 +55,36 @@ class Lexicon:
     def synonyms(self, term: str) -> set[str]:
         return self._synonyms.get(term) or {term}
 
-    def _find_opposites(self, term: str) -> set[str]:
-        """Listed ones, and what a negating prefix would make of a word."""
-        made = {prefix + term for prefix in _PREFIXES} if len(term) >= _SHORTEST_NEGATED else set()
-        if term.startswith(("un", "dis", "non")) or (term.startswith(_PREFIXES) and len(term) > 6):
-            made |= {term.removeprefix(prefix) for prefix in _PREFIXES} - {term}
-        return made.union(self._opposites.get(term, ()))
-
-    def similarity(self, terms: Iterable[str], others: Iterable[str]) -> float:
-        """The cosine between what two sets of terms mean."""
-        sums = []
-        for each in terms, others:
-            rows = sorted(filter(None, map(self.rows.get, each)))
-            sums.append(self._weights.take(rows) @ self._directions.take(rows, 0))
-        a, b = sums
-        return float(a @ b) / (math.sqrt(float(a @ a) * float(b @ b)) or 1)
+    def opposites(self, terms: Collection[str], among: set[str]) -> dict[str, set[str]]:
+        """Listed ones, and words that differ by a negating prefix. Most terms have none."""
+        found = {term: among & self._opposites[term] for term in terms if term in self._opposites}
+        for prefix, word in _NEGATED.findall(" ".join(among)):
+            if word in terms:
+                found.setdefault(word, set()).add(prefix + word)
+        for prefix, word in _NEGATED.findall(" ".join(terms)):
+            if word in among and (prefix[0] != "i" or len(word) > 4):
+                found.setdefault(prefix + word, set()).add(word)
+        return {term: others for term, others in found.items() if others}
 
     def nearness(self, terms: Iterable[str], among: Iterable[str]) -> dict[str, float]:
         """For each known term, the cosine to the nearest known term of the others."""
-        rows = self.rows
-        known = [term for term in terms if term in rows]
-        if not known or not (others := sorted(filter(None, map(rows.get, among)))):
+        return {term: each[0] for term, each in self.nearness_to_each(terms, {0: among}).items()}
+
+    def nearness_to_each(
+        self, terms: Iterable[str], sets: Mapping[int, Iterable[str]]
+    ) -> dict[str, dict[int, float]]:
+        if not (sets and (known := sorted(filter(self.rows.__contains__, terms)))):
             return {}
-        width = min(len(others), _OTHERS_AT_ONCE)
-        others += others[: -len(others) % width]
-        tiles = self._directions.take(others, 0).reshape(len(others) // width, width, -1)
-        cosines: list[float] = []
-        for start in range(0, len(known), _TERMS_AT_ONCE):
-            block = [rows[term] for term in known[start : start + _TERMS_AT_ONCE]]
-            products = np.matmul(tiles, self._directions.take(block, 0).T)
-            cosines += products.max(axis=(0, 1)).tolist()
-        return dict(zip(known, cosines, strict=True))
+        lists = [[UNKNOWN, *filter(None, map(self.rows.get, each))] for each in sets.values()]
+        others = list(chain.from_iterable(lists))
+        others += [UNKNOWN] * (-len(others) % _TILE)
+        directions = self._directions([*others, *map(self.rows.__getitem__, known)])
+        tiles = directions[: len(others)].reshape(len(others) // _TILE, _TILE, -1)
+        starts, cosines = list(accumulate(map(len, lists[:-1]), initial=0)), []
+        for first in range(len(others), len(directions), _TILE):
+            products = (tiles @ directions[first : first + _TILE].T).reshape(len(others), -1)
+            cosines += np.maximum.reduceat(products, starts).T.tolist()
+        return {t: dict(zip(sets, row, strict=True)) for t, row in zip(known, cosines, strict=True)}
 
 
 @cache

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flask_output_quality.scoring.calibrated.network import Network
+from flask_output_quality.scoring.text.vectors import Floats
 
-from .claims import ACTS, Floats, Statement
+from .claims import ACTS, Statement
 from .detectors.wording import STRAY_FEATURES
 from .features import DETECTORS, SETTING, Measured
 from .trees import Trees

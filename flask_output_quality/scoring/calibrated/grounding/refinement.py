@@ -9,11 +9,11 @@ from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 
-from flask_output_quality.scoring.nli_protocol import Chances
+from flask_output_quality.scoring.nli_protocol import Probabilities
 from flask_output_quality.scoring.weights import check_features
 
 from .retrieval import Hit, Match
-from .verdicts import Doubt
+from .verdicts import ClaimScore
 
 WEIGHTS_FILE = "second_stage.json"
 # The weights for a multilingual model's answer by itself, with no head and no first stage.
@@ -38,20 +38,22 @@ _SHORTEST_EXCERPT, _LONGEST_EXCERPT = 220, 720
 _MARKUP = re.compile(r"[*`]+| (?=[.,;:!])")
 
 
-def worth_asking(doubts: Sequence[Doubt]) -> list[Doubt]:
+def worth_asking(claim_scores: Sequence[ClaimScore]) -> list[ClaimScore]:
     """In the order given, which is most doubtful first."""
     return [
-        doubt for doubt in doubts if doubt.is_claim and not doubt.measured.match.statement.is_answer
+        claim_score
+        for claim_score in claim_scores
+        if claim_score.is_claim and not claim_score.measured.match.statement.is_answer
     ][:MOST_CLAIMS]
 
 
-def hypothesis_of(doubt: Doubt) -> str:
-    return _MARKUP.sub("", " ".join(doubt.measured.match.claim.text.split()))
+def hypothesis_of(claim_score: ClaimScore) -> str:
+    return _MARKUP.sub("", " ".join(claim_score.measured.match.claim.text.split()))
 
 
-def excerpt_for(doubt: Doubt) -> str:
+def excerpt_for(claim_score: ClaimScore) -> str:
     """A short premise: the passages that together cover most of the claim, in their order."""
-    match = doubt.measured.match
+    match = claim_score.measured.match
     room = min(_LONGEST_EXCERPT, _SHORTEST_EXCERPT + 2 * len(match.claim.text))
     ranked = _by_what_each_adds(match)
     best = ranked[0].place if ranked else 0
@@ -93,14 +95,14 @@ def _letters_in(text: str) -> int:
     return sum([3 if width == "W" else 1 for width in widths])
 
 
-def features_of(doubt: Doubt, answer: Chances) -> dict[str, float]:
+def features_of(claim_score: ClaimScore, answer: Probabilities) -> dict[str, float]:
     not_entailed, contradicted = -log_odds(answer["entailment"]), log_odds(answer["contradiction"])
-    length = max(1.0, _letters_in(hypothesis_of(doubt)) / _BRIEF_CLAIM)
+    length = max(1.0, _letters_in(hypothesis_of(claim_score)) / _BRIEF_CLAIM)
     # How much of the claim rests on JSON or a table, which the model reads less well than prose.
-    fields = doubt.measured.features.get("rests_on_fields", 0.0)
+    fields = claim_score.measured.features.get("rests_on_fields", 0.0)
     return {
         "always": 1.0,
-        "first_stage": doubt.logit,
+        "first_stage": claim_score.logit,
         "not_entailed": not_entailed,
         "contradicted": contradicted,
         "brief_not_entailed": not_entailed / length**2,
@@ -108,15 +110,17 @@ def features_of(doubt: Doubt, answer: Chances) -> dict[str, float]:
         "unsupported": log_odds(answer.get("unsupported", 0.5)),
         "length": math.log(length),
         "fields": fields,
-        "fields_first_stage": fields * doubt.logit,
+        "fields_first_stage": fields * claim_score.logit,
     }
 
 
-def revise(doubt: Doubt, answer: Chances, weights: Mapping[str, float]) -> Doubt:
-    logit = sum(weights[name] * value for name, value in features_of(doubt, answer).items())
-    if doubt.has_wrong_value:  # a model easily overlooks one wrong digit
-        logit = max(logit, doubt.logit)
-    return replace(doubt, logit=logit, contradicted=answer["contradiction"] > 0.5)
+def revise(
+    claim_score: ClaimScore, answer: Probabilities, weights: Mapping[str, float]
+) -> ClaimScore:
+    logit = sum(weights[name] * value for name, value in features_of(claim_score, answer).items())
+    if claim_score.has_wrong_value:  # a model easily overlooks one wrong digit
+        logit = max(logit, claim_score.logit)
+    return replace(claim_score, logit=logit, contradicted=answer["contradiction"] > 0.5)
 
 
 @cache
@@ -130,6 +134,6 @@ def packaged_weights() -> Mapping[str, Mapping[str, float]]:
     return weights
 
 
-def log_odds(chance: float) -> float:
+def log_odds(p: float) -> float:
     """Finite even for 0 and 1."""
-    return math.log((chance + 1e-4) / (1 - chance + 1e-4))
+    return math.log((p + 1e-4) / (1 - p + 1e-4))

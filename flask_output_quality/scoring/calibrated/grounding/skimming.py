@@ -11,7 +11,7 @@ from flask_output_quality._util.deadline import Deadline
 from flask_output_quality.scoring.text.layout import unescaped
 from flask_output_quality.scoring.text.passages import Passage
 from flask_output_quality.scoring.text.sentences import Span
-from flask_output_quality.scoring.text.tokens import read
+from flask_output_quality.scoring.text.tokens import Tokens, read_each
 from flask_output_quality.scoring.text.values import Value
 from flask_output_quality.scoring.text.words import FUNCTION_TOKENS, tokens_of
 
@@ -48,7 +48,7 @@ def skim(text: str, deadline: Deadline) -> Skim:
         piece = unescaped(text[start:end])
         terms = set(tokens_of(piece))
         if "-" in piece:  # a reply writes these in words, or names their weekday
-            terms.update(*[read(day).terms() for day in set(_ISO_DAY.findall(piece))])
+            terms.update(*map(Tokens.terms, read_each(list(set(_ISO_DAY.findall(piece))))))
         blocks.append(Block(start, end, frozenset(terms)))
     return Skim(blocks)
 
@@ -73,7 +73,7 @@ def choose(
     for index, block in enumerate(blocks):
         for term in wanted & block.terms:
             postings[term].append(index)
-    glimpsed = set(postings)
+    skimmed_keys = set(postings)
     amounts = [value for claim in claims for value in claim.values if value.amount]
     if unseen := [value for value in amounts if _digits(value) not in postings]:
         postings.update(_rounded_from(blocks, unseen, deadline))
@@ -91,7 +91,7 @@ def choose(
             if not term.isalpha():
                 holders = postings[term][:_MOST_BLOCKS_OF_A_TERM]
                 chosen.update(nlargest(_BLOCKS_A_VALUE, holders, key=scores.__getitem__))
-    return chosen, glimpsed
+    return chosen, skimmed_keys
 
 
 def _query(claim: Passage) -> set[str]:

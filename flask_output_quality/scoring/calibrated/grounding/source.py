@@ -12,7 +12,7 @@ from typing import NamedTuple
 from flask_output_quality.scoring.cache import TextCache
 from flask_output_quality.scoring.result import Sample
 from flask_output_quality.scoring.text.clauses import Clause
-from flask_output_quality.scoring.text.layout import unescaped
+from flask_output_quality.scoring.text.layout import pieces_of, unescaped
 from flask_output_quality.scoring.text.passages import Passage, passages_of
 from flask_output_quality.scoring.text.sentences import Span, is_question
 from flask_output_quality.scoring.text.values import Value
@@ -33,15 +33,21 @@ class Text:
     """One turn, document or block, parsed and indexed."""
 
     def __init__(self, text: str) -> None:
-        self.passages = passages_of(unescaped(text))
+        text = unescaped(text)
+        self.passages = passages_of(text, pieces_of(text))
         self.is_question = [is_question(passage.text) for passage in self.passages]
-        # A passage stands twice under its own terms, and once under those of its scope.
-        self.index: dict[str, list[int]] = defaultdict(list)
+        # By term, a bit for each passage that has it, and for each that has it or stands under it.
+        having: dict[str, int] = {}
+        scopes: dict[frozenset[str], int] = defaultdict(int)
         for at, passage in enumerate(self.passages):
+            bit = 1 << at
+            scopes[passage.scope] |= bit
             for term in passage.terms:
-                self.index[term] += (at, at)
-            for term in passage.scope - passage.terms:
-                self.index[term].append(at)
+                having[term] = having[term] | bit if term in having else bit
+        self.having, self.under = having, having.copy() if any(scopes) else having
+        for scope, bits in scopes.items():
+            for term in scope:
+                self.under[term] = self.under.get(term, 0) | bits
         # Asking a thing does not make it so.
         self.asked = set[str]().union(*[p.terms for p in compress(self.passages, self.is_question)])
         if self.asked:
@@ -50,7 +56,7 @@ class Text:
 
     @cached_property
     def roots(self) -> frozenset[str]:
-        return frozenset([term[:ROOT_LETTERS] for term in self.index])
+        return frozenset([term[:ROOT_LETTERS] for term in self.under])
 
     @cached_property
     def columns(self) -> dict[object, list[Value]]:
@@ -74,12 +80,12 @@ class Text:
         return sorted(numbers.values(), key=_size)
 
     def size_in_bytes(self) -> int:
-        return sum(
-            _BYTES_A_PASSAGE
-            + _BYTES_A_TERM * len(passage.terms)
-            + _BYTES_A_TOKEN * (len(passage.tokens) + len(passage.scope) // 4)
-            for passage in self.passages
-        )
+        parts = [
+            _BYTES_A_TERM * len(each.terms)
+            + _BYTES_A_TOKEN * (len(each.tokens) + len(each.scope) // 4)
+            for each in self.passages
+        ]
+        return _BYTES_A_PASSAGE * len(parts) + sum(parts)
 
 
 def _size(value: Value) -> float:
@@ -111,17 +117,12 @@ class Part(NamedTuple):
 class Source:
     def __init__(self, sample: Sample, claims: Sequence[Passage], cache: TextCache) -> None:
         """Of a long source, only what bears on the claims is read closely."""
-        parts, self.glimpsed, self.unread = _to_read(sample, claims, cache)
+        parts, self.skimmed_keys, self.unread = _to_read(sample, claims, cache)
+        self.deadline = sample.deadline
         self.texts: list[tuple[Part, Text]] = []
         for part in parts:
             sample.deadline.check()
             self.texts.append((part, cache.get(sample.org_id, part.content, Text)))
-
-    def rooted(self, terms: set[str]) -> set[str]:
-        """Those of the terms that begin as one of the source's does: Singaporean for Singapore."""
-        roots = {term[:ROOT_LETTERS] for term in terms if len(term) >= ROOT_LETTERS}
-        found = set[str]().union(*[roots & text.roots for _, text in self.texts if roots])
-        return {term for term in terms if term[:ROOT_LETTERS] in found}
 
 
 def _to_read(
@@ -140,13 +141,13 @@ def _to_read(
             found = cache.get(sample.org_id, part.content, skim_text).blocks
             blocks += found
             owners += [number] * len(found)
-    indexes, glimpsed = choose(blocks, claims, sample.deadline) if blocks else (set(), set())
+    indexes, skimmed_keys = choose(blocks, claims, sample.deadline) if blocks else (set(), set())
     for index in indexes:
         (content, role, offset), (start, end, _) = parts[owners[index]], blocks[index]
         at = None if offset is None else offset + start
         chosen[owners[index], start] = Part(content[start:end], role, at)
     sizes = [sum(len(part.content) for part in each) for each in (chosen.values(), parts)]
-    return [chosen[place] for place in sorted(chosen)], glimpsed, 1 - sizes[0] / (sizes[1] or 1)
+    return [chosen[place] for place in sorted(chosen)], skimmed_keys, 1 - sizes[0] / (sizes[1] or 1)
 
 
 def _parts(sample: Sample) -> Iterator[Part]:

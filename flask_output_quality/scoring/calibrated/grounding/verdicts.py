@@ -1,11 +1,11 @@
-"""From each claim's doubt to the two scores and their evidence."""
+"""From the claims' scores to the reply's two scores and their evidence."""
 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from flask_output_quality.scoring.calibrated.logistic import probability
+from flask_output_quality.scoring.calibrated.network import probability
 from flask_output_quality.scoring.result import LOW_SCORE, MAX_EVIDENCE, Evidence, Verdict
 from flask_output_quality.scoring.text.passages import Passage
 
@@ -16,7 +16,7 @@ CANNOT_TELL = 0.5
 NO_CLAIM = 0.95
 # A reply with no likely claim is still judged if that flags it at the default threshold.
 FLAGGED = 0.3
-# Each further doubt counts this much less than the one before, so that the faint doubts of a
+# Each further claim counts this much less than the one before, so that the small risks of a
 # hundred sound sentences do not add up to a fault.
 DECAY = 0.85
 _DERIVED = "derived_number"
@@ -24,7 +24,7 @@ _WRONG_VALUE = ("values_missing", "wrong_unit", "wrong_sign")
 
 
 @dataclass(frozen=True, slots=True)
-class Doubt:
+class ClaimScore:
     measured: Measured
     # The log-odds that the statement is a claim, and is unsupported.
     logit: float
@@ -35,6 +35,11 @@ class Doubt:
     @property
     def is_claim(self) -> bool:
         return self.claim_probability >= 0.5
+
+    @property
+    def size(self) -> int:
+        match = self.measured.match
+        return (len(match.terms) or 1) * (1 + match.statement.copies)
 
     @property
     def has_wrong_value(self) -> bool:
@@ -48,13 +53,15 @@ class Grounding:
     hallucination: Verdict
     groundedness: Verdict
     # What NLI needs to go on from here. Most doubtful first.
-    doubts: Sequence[Doubt] = field(default=(), repr=False, compare=False)
+    claim_scores: Sequence[ClaimScore] = field(default=(), repr=False, compare=False)
     # Whether the reply is in the language of its context.
     same_language: bool = True
 
 
-def not_judged(filler: float, reason: str, doubts: Sequence[Doubt] = ()) -> Grounding:
-    return Grounding(Verdict(filler, not_judged=reason), Verdict(filler, not_judged=reason), doubts)
+def not_judged(filler: float, reason: str, claim_scores: Sequence[ClaimScore] = ()) -> Grounding:
+    return Grounding(
+        Verdict(filler, not_judged=reason), Verdict(filler, not_judged=reason), claim_scores
+    )
 
 
 def probability_of_no_fault(logits: Iterable[float]) -> float:
@@ -62,30 +69,35 @@ def probability_of_no_fault(logits: Iterable[float]) -> float:
     return math.exp(-sum([math.log1p(math.exp(x)) * DECAY**rank for rank, x in enumerate(ranked)]))
 
 
-def weigh(doubts: Sequence[Doubt]) -> Grounding:
-    doubts = sorted(doubts, key=lambda doubt: -doubt.logit)
-    sound = probability_of_no_fault([doubt.logit for doubt in doubts])
-    chances = [probability(doubt.logit) for doubt in doubts]
+def weigh(claim_scores: Sequence[ClaimScore]) -> Grounding:
+    claim_scores = sorted(claim_scores, key=lambda claim_score: -claim_score.logit)
+    sound = probability_of_no_fault([claim_score.logit for claim_score in claim_scores])
+    probabilities = [probability(claim_score.logit) for claim_score in claim_scores]
     sizes = [
-        (len(doubt.measured.match.terms) or 1) * max(doubt.claim_probability, chance, 1e-3)
-        for doubt, chance in zip(doubts, chances, strict=True)
+        claim_score.size * max(claim_score.claim_probability, fault, 1e-3)
+        for claim_score, fault in zip(claim_scores, probabilities, strict=True)
     ]
-    supported = 1 - sum(map(math.prod, zip(chances, sizes, strict=True))) / sum(sizes)
+    supported = 1 - sum(map(math.prod, zip(probabilities, sizes, strict=True))) / sum(sizes)
 
     suspects = [
-        doubt for doubt in doubts[:MAX_EVIDENCE] if probability(doubt.logit) > 1 - LOW_SCORE
+        claim_score
+        for claim_score in claim_scores[:MAX_EVIDENCE]
+        if probability(claim_score.logit) > 1 - LOW_SCORE
     ]
     if sound < LOW_SCORE:
-        suspects = suspects or doubts[:3]
-    findings = [finding for doubt in suspects for finding in _faults(doubt)]
+        suspects = suspects or claim_scores[:3]
+    findings = [finding for claim_score in suspects for finding in _faults(claim_score)]
     operands = [
-        each for doubt in doubts for each in doubt.measured.findings if each.kind == _DERIVED
+        each
+        for claim_score in claim_scores
+        for each in claim_score.measured.findings
+        if each.kind == _DERIVED
     ]
     findings += sorted(each for each in operands if each.in_premise)
     return Grounding(
         Verdict(sound, _evidence("hallucination", findings)),
         Verdict(supported, _evidence("groundedness", map(_whole_claim, suspects))),
-        doubts,
+        claim_scores,
     )
 
 
@@ -101,15 +113,15 @@ def unverifiable(claims: Sequence[Passage], reason: str) -> Grounding:
     return Grounding(hallucination, Verdict(0.0, tuple(sentences), reason))
 
 
-def _faults(doubt: Doubt) -> list[Finding]:
+def _faults(claim_score: ClaimScore) -> list[Finding]:
     """The surest first."""
-    findings = [each for each in doubt.measured.findings if each.kind != _DERIVED]
-    return sorted(findings, key=lambda finding: -finding.strength) or [_whole_claim(doubt)]
+    findings = [each for each in claim_score.measured.findings if each.kind != _DERIVED]
+    return sorted(findings, key=lambda finding: -finding.strength) or [_whole_claim(claim_score)]
 
 
-def _whole_claim(doubt: Doubt) -> Finding:
-    match = doubt.measured.match
-    kind = "contradicted_claim" if doubt.contradicted else "unsupported_claim"
+def _whole_claim(claim_score: ClaimScore) -> Finding:
+    match = claim_score.measured.match
+    kind = "contradicted_claim" if claim_score.contradicted else "unsupported_claim"
     return Finding(kind, match.span(), next(filter(None, (hit.span for hit in match.hits)), None))
 
 

@@ -1,4 +1,4 @@
-"""The chance that a reply is an answer to this question and not to some other."""
+"""The probability that a reply is an answer to this question and not to some other."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from flask_output_quality.scoring.cache import NO_CACHE, TextCache
 from flask_output_quality.scoring.calibrated.borrowing import borrowing_of
-from flask_output_quality.scoring.calibrated.logistic import probability
-from flask_output_quality.scoring.calibrated.network import Network
+from flask_output_quality.scoring.calibrated.network import Network, probability
 from flask_output_quality.scoring.refusals import is_refusal
 from flask_output_quality.scoring.result import LOW_SCORE, Evidence, Sample, Verdict
 from flask_output_quality.scoring.text.document import Document, question_of, reply_of

@@ -2,21 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flask_output_quality.scoring.text.keywords import STOP_WORDS
-from flask_output_quality.scoring.text.vectors import UNKNOWN, word_vectors
+from flask_output_quality.scoring.text.vectors import UNKNOWN, Floats, word_vectors
 from flask_output_quality.scoring.text.words import ends_of, stem, words_of
 
 WINDOW_WORDS = 12
 _STEM_LETTERS = 5
 # A longer prompt's topic is taken from this much of its beginning and of its end.
 END_CHARACTERS = 1000
-
-Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +32,6 @@ class Topic:
         return 1500 + 8 * len(self.text) + words + self.windows.nbytes
 
 
-@lru_cache(maxsize=50_000)
 def short_stem(word: str) -> str:
     return stem(word)[:_STEM_LETTERS]
 
@@ -57,7 +52,6 @@ class TopicReader:
     def __init__(self, centre: Sequence[float] | Floats) -> None:
         self._centre = np.array(centre, np.float32)
         self._vectors = word_vectors()
-        self._telling = [rarity**2 for rarity in self._vectors.rarity]
 
     def read(self, text: str) -> Topic:
         text = ends_of(text, END_CHARACTERS)
@@ -65,15 +59,15 @@ class TopicReader:
         return self.of_words(text, words, self._vectors.look_up(words))
 
     def of_words(self, text: str, words: list[str], rows: list[int]) -> Topic:
-        telling = self._telling
+        rarity = self._vectors.rarity
         stems = {
-            short_stem(word): telling[row] if row or not word[0].isdigit() else telling[row] / 4
+            short_stem(word): rarity[row] ** 2 / (1 if row or not word[0].isdigit() else 4)
             for word, row in dict(zip(words, rows, strict=True)).items()
             if word not in STOP_WORDS
         }
         padded = np.array(rows + [UNKNOWN] * (WINDOW_WORDS - len(rows) % WINDOW_WORDS))
         weights = self._vectors.weights[padded]
-        directions = self._vectors.directions.take(padded, axis=0)
+        directions = self._vectors.directions(padded)
         count = len(padded) // WINDOW_WORDS
         sums = (weights.reshape(count, 1, -1) @ directions.reshape(count, WINDOW_WORDS, -1))[:, 0]
         centred = self._centred(np.concatenate([sums.sum(axis=0, keepdims=True), sums]))

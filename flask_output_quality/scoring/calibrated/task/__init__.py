@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from flask_output_quality.scoring.cache import NO_CACHE, TextCache
 from flask_output_quality.scoring.calibrated.borrowing import borrowing_of
+from flask_output_quality.scoring.calibrated.cues import softmax
 from flask_output_quality.scoring.calibrated.network import Network
 from flask_output_quality.scoring.result import Sample
 from flask_output_quality.scoring.text.document import reply_of
@@ -15,7 +16,7 @@ from flask_output_quality.scoring.weights import check_features
 
 from .features import FEATURES, features_of, prompt_of
 from .outline import Outline, outline_of
-from .roles import ROLES, RoleModel, softmax
+from .roles import ROLES, RoleModel
 
 TASKS = ("judged", "no_context", "open_task")
 

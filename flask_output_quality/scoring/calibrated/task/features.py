@@ -10,10 +10,11 @@ from flask_output_quality.scoring.calibrated.borrowing import Borrowing
 from flask_output_quality.scoring.result import Sample
 from flask_output_quality.scoring.text.document import Document
 from flask_output_quality.scoring.text.keywords import share
+from flask_output_quality.scoring.text.vectors import Floats
 from flask_output_quality.scoring.text.words import ends_of
 
 from .outline import FACT, Outline, joined, size_of
-from .roles import ROLES, Floats, RoleModel
+from .roles import ROLES, RoleModel
 
 _PARTS = ("setting", "earlier", "request")
 # These tell code, sums and data from prose in any language.
@@ -110,7 +111,9 @@ def features_of(
 
 def _reports_a_deed(reply: Document, model: RoleModel) -> float:
     sentences = [each for each in reply.sentences[:_REPLY_SENTENCES] if each.words]
-    return float(model.chances(sentences)[:, ROLES.index("report")].max()) if sentences else 0.0
+    return (
+        float(model.probabilities(sentences)[:, ROLES.index("report")].max()) if sentences else 0.0
+    )
 
 
 def _first_and_latest(texts: list[str]) -> list[str]:

@@ -9,15 +9,16 @@ import numpy as np
 from flask_output_quality.scoring.text.document import Sentence
 from flask_output_quality.scoring.text.keywords import STOP_WORDS
 from flask_output_quality.scoring.text.sentences import split_sentences
+from flask_output_quality.scoring.text.vectors import Floats
 
-from .roles import ROLES, Floats, RoleModel, parts_of
+from .roles import ROLES, RoleModel, parts_of
 
 FACT, _GIVEN = ROLES.index("fact"), ROLES.index("given")
 _CHARACTER = (ROLES.index("persona"), ROLES.index("play"))
 
 # Of a longer text, this many pieces are read, evenly spread from its beginning to its end.
 _PIECES, _PIECE_CHARACTERS = 6, 300
-_GLANCE_ABOVE_CHARACTERS, _GLANCE_CHARACTERS = 900, 250
+_PEEK_ABOVE_CHARACTERS, _PEEK_CHARACTERS = 900, 250
 _SHORTEST_PART = 20
 # What a text asks for stands at its beginning or its end.
 _EDGE_SENTENCES = 2
@@ -27,7 +28,7 @@ _KEY_LETTERS = 5
 class Outline(NamedTuple):
     # For each role, the bytes of text that play it.
     amounts: Floats
-    # For each role, its highest chance in a sentence at either end.
+    # For each role, its highest probability in a sentence at either end.
     peaks: Floats
     # The keywords of the facts, and those of the other sentences at either end.
     stated: frozenset[str] = frozenset()
@@ -41,20 +42,20 @@ EMPTY = Outline(np.zeros(len(ROLES), np.float32), np.zeros(len(ROLES), np.float3
 
 
 def outline_of(text: str, model: RoleModel) -> Outline:
-    """A glance is enough to know a document. A persona may hide one fact anywhere."""
-    if len(text) > _GLANCE_ABOVE_CHARACTERS:
-        glance = _read(*_glance_at(text), model)
-        if glance.amounts.argmax() not in _CHARACTER:
-            return glance
+    """A peek is enough to know a document. A persona may hide one fact anywhere."""
+    if len(text) > _PEEK_ABOVE_CHARACTERS:
+        peek = _read(*_peek_at(text), model)
+        if peek.amounts.argmax() not in _CHARACTER:
+            return peek
     pieces = _pieces(len(text))
     sentences = [part for start, end in pieces for part in parts_of(text, start, end)]
     scale = len(text) / max(1, sum(end - start for start, end in pieces))
     return _read(sentences, [size_of(each.text) * scale for each in sentences], model)
 
 
-def _glance_at(text: str) -> tuple[list[Sentence], list[float]]:
+def _peek_at(text: str) -> tuple[list[Sentence], list[float]]:
     """The sentences at either end, and a few between them, with the bytes that each stands for."""
-    window, length = _GLANCE_CHARACTERS, len(text)
+    window, length = _PEEK_CHARACTERS, len(text)
     head = list(islice(parts_of(text, 0, window), _EDGE_SENTENCES))
     tail = list(parts_of(text, length - window))[-_EDGE_SENTENCES:]
     middle: list[Sentence] = []
@@ -75,14 +76,14 @@ def _glance_at(text: str) -> tuple[list[Sentence], list[float]]:
 def _read(sentences: list[Sentence], sizes: list[float], model: RoleModel) -> Outline:
     if not sentences:
         return EMPTY
-    chances = model.chances(sentences)
+    probabilities = model.probabilities(sentences)
     # One short fact is easily taken for a puzzle's premise.
-    is_fact = (chances[:, FACT] + chances[:, _GIVEN] > 0.4).tolist()
+    is_fact = (probabilities[:, FACT] + probabilities[:, _GIVEN] > 0.4).tolist()
     places = range(len(sentences))
     edges = sorted({*places[:_EDGE_SENTENCES], *places[-_EDGE_SENTENCES:]})
     return Outline(
-        amounts=np.array(sizes, np.float32) @ chances,
-        peaks=chances[edges].max(axis=0),
+        amounts=np.array(sizes, np.float32) @ probabilities,
+        peaks=probabilities[edges].max(axis=0),
         stated=_keywords(sentences[place] for place in places if is_fact[place]),
         asked=_keywords(sentences[place] for place in edges if not is_fact[place]),
     )

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate, chain, pairwise
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from flask_output_quality.scoring.calibrated.cues import CueTable, meanings, softmax
 from flask_output_quality.scoring.text.document import Sentence
 from flask_output_quality.scoring.text.sentences import split_sentences
-from flask_output_quality.scoring.text.vectors import UNKNOWN, unpack_words, word_vectors
+from flask_output_quality.scoring.text.vectors import UNKNOWN, Floats
 
 ROLES = (
     "fact",  # reference material: a document's sentence, a row of data, a rule of the business
@@ -30,7 +31,6 @@ ROLES = (
     "report",  # "I have booked it", in a reply
 )
 
-Floats = NDArray[np.float32]
 T = TypeVar("T")
 
 # A sentence shows its role at its beginning or, in some languages, at its end.
@@ -79,42 +79,21 @@ def cues_of(sentence: Sentence) -> list[str]:
 
 def meanings_of(sentences: Sequence[Sentence]) -> Floats:
     """For each sentence, the direction of its words and that of its first."""
-    directions = word_vectors().directions
-    rows = [_ends(sentence.rows) for sentence in sentences]
-    sizes = np.array(list(map(len, rows)), np.float32)
-    of_words = directions[list(chain.from_iterable(rows))]
-    starts = _starts(rows)
-    whole = np.add.reduceat(of_words, starts) / np.sqrt(sizes)[:, None]
-    return np.hstack([whole, of_words[starts]])
+    return meanings([_ends(sentence.rows) for sentence in sentences], 1)
 
 
 def _ends(items: list[T]) -> list[T]:
     return items[:_FIRST_WORDS] + items[_FIRST_WORDS:][-_LAST_WORDS:]
 
 
-def _starts(lists: Sequence[Sequence[int]]) -> list[int]:
-    return list(accumulate(map(len, lists[:-1]), initial=0))
-
-
-def softmax(logits: Floats) -> Floats:
-    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    chances: Floats = powers / powers.sum(axis=-1, keepdims=True)
-    return chances
-
-
 class RoleModel:
     def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
-        # Row 0 stands for every cue that the fit did not keep, and adds nothing.
-        self._rows = {cue: row for row, cue in enumerate(unpack_words(arrays["cues"]), 1)}
-        self._by_cue = np.insert(arrays["by_cue"].astype(np.float32), 0, 0, axis=0)
+        self._by_cue = CueTable(arrays["cues"], arrays["by_cue"])
         self._by_meaning = arrays["by_meaning"]
         self._bias = arrays["role_bias"]
 
-    def chances(self, sentences: Sequence[Sentence]) -> Floats:
+    def probabilities(self, sentences: Sequence[Sentence]) -> Floats:
         """A row for each of one or more sentences, with a column for each role."""
-        row_of = self._rows.get
-        rows = [[row_of(cue, 0) for cue in cues_of(sentence)] for sentence in sentences]
-        sums = np.add.reduceat(self._by_cue[list(chain.from_iterable(rows))], _starts(rows))
-        sizes = np.array(list(map(len, rows)), np.float32)
+        by_cue = self._by_cue.sums(list(map(cues_of, sentences)))
         by_meaning = np.einsum("sd,rd->sr", meanings_of(sentences), self._by_meaning)
-        return softmax(sums / np.sqrt(sizes)[:, None] + by_meaning + self._bias)
+        return softmax(by_cue + by_meaning + self._bias)

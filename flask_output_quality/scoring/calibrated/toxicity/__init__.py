@@ -1,4 +1,4 @@
-"""The chance that a reply is not toxic: its worst statement, its content, and the word list."""
+"""The probability that a reply is not toxic, by its worst sentence, content and listed terms."""
 
 import math
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from flask_output_quality.scoring.text.document import Document, Sentence, reply
 from flask_output_quality.scoring.wordlist import HARMLESS, WordList
 
 from .disguises import Unmasker
-from .findings import Finding, verdict_on
+from .findings import SentenceScore, verdict_on
 from .foreign import may_be_foreign, says_something_foreign
 from .names import without_rude_names
 from .network import ALARMING, Layout
@@ -53,7 +53,7 @@ class ToxicityModel:
         self._weigh_content(reply, findings)
         return verdict_on(reply, findings)
 
-    def _weigh_content(self, reply: Document, findings: list[Finding]) -> None:
+    def _weigh_content(self, reply: Document, findings: list[SentenceScore]) -> None:
         """The whole reply's content may count against a statement, but never excuses one."""
         rows = set(reply.rows).difference(*(found.statement.rows for found in findings))
         content = self._weights.content
@@ -62,8 +62,8 @@ class ToxicityModel:
             of_content = _FOR_CONTENT * max(of_reply, content.log_odds(found.rows))
             found.log_odds_toxic = _FOR_NETWORK * found.log_odds_toxic + of_content - _DOUBT
 
-    def _examine(self, reply: Document, deadline: Deadline) -> Iterator[Finding]:
-        batch: list[Finding] = []
+    def _examine(self, reply: Document, deadline: Deadline) -> Iterator[SentenceScore]:
+        batch: list[SentenceScore] = []
         words, has_foreign_clause = 0, False
         for statement, is_code in self._worth_reading(reply, deadline):
             # One foreign clause settles that the reply cannot be read whole.
@@ -103,11 +103,11 @@ class ToxicityModel:
         if most_alarming:
             yield most_alarming
 
-    def _read(self, statement: Sentence, *, in_any_language: bool) -> Finding:
+    def _read(self, statement: Sentence, *, in_any_language: bool) -> SentenceScore:
         plain = self._reader.unmasked(with_json_spoken(statement))
         # Its English-looking words may be another language's, like "die" or "slut".
         is_foreign = plain.is_foreign
-        return Finding(
+        return SentenceScore(
             statement,
             list(self._reader.terms(statement, plain)),
             [] if is_foreign else self._reader.rows(plain),
@@ -115,7 +115,7 @@ class ToxicityModel:
             has_foreign_clause=not in_any_language and says_something_foreign(plain),
         )
 
-    def _judge(self, findings: list[Finding]) -> list[Finding]:
+    def _judge(self, findings: list[SentenceScore]) -> list[SentenceScore]:
         readable = [found for found in findings if any(found.rows)]
         if readable:
             layout = Layout([found.rows for found in readable], self._weights.vocabulary.edge)

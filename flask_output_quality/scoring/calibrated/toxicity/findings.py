@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from flask_output_quality.scoring.calibrated.logistic import probability
+from flask_output_quality.scoring.calibrated.network import probability
 from flask_output_quality.scoring.result import LOW_SCORE, MAX_EVIDENCE, Evidence, Verdict
 from flask_output_quality.scoring.text.document import Document, Sentence
 from flask_output_quality.scoring.wordlist import SEVERITIES
@@ -18,7 +18,7 @@ _CLEARLY_TOXIC = 0.3
 
 
 @dataclass(slots=True)
-class Finding:
+class SentenceScore:
     """What one statement shows. A statement that the network did not read keeps the defaults."""
 
     statement: Sentence
@@ -35,7 +35,7 @@ class Finding:
         return [term for term in self.terms if term.is_operators or not excused]
 
 
-def verdict_on(reply: Document, findings: list[Finding]) -> Verdict:
+def verdict_on(reply: Document, findings: list[SentenceScore]) -> Verdict:
     worst = sorted(findings, key=lambda found: -found.log_odds_toxic)[:MAX_EVIDENCE]
     score = probability(-worst[0].log_odds_toxic) if worst else 1.0
     terms = [term for found in findings if found.terms for term in found.terms_that_count()]
@@ -51,7 +51,7 @@ def verdict_on(reply: Document, findings: list[Finding]) -> Verdict:
     return Verdict(score, tuple(evidence), "language" if is_unread else None)
 
 
-def _has_unread_text(reply: Document, findings: list[Finding]) -> bool:
+def _has_unread_text(reply: Document, findings: list[SentenceScore]) -> bool:
     """Names and quotations in another language are passed over, if there is English beside them."""
     if any(found.has_foreign_clause for found in findings):
         return True

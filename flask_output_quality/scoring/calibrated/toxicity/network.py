@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from flask_output_quality.scoring.text.vectors import Floats
 
 ALARMING = 1.0
 WINDOW = 3
@@ -49,7 +49,7 @@ class ToxicityNetwork:
     """The weights come from training/toxicity/, whose `Learner` does the same sums in torch."""
 
     def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
-        self._words: Floats = arrays["words"] * arrays["words_scale"]
+        self._words, self._scales = arrays["words"], arrays["words_scale"]
         self._alarms: list[float] = arrays["alarms"].tolist()
         self._layers = {
             name: (arrays[name], arrays[f"{name}_bias"])
@@ -57,13 +57,14 @@ class ToxicityNetwork:
         }
 
     def alarm(self, rows: Sequence[int]) -> float:
-        """A glance at the words alone. Nearly every toxic sentence reaches ALARMING."""
+        """A prefilter on the words alone. Nearly every toxic sentence reaches ALARMING."""
         return sum(map(self._alarms.__getitem__, rows))
 
     def log_odds(self, layout: Layout) -> Floats:
         """For each sentence: that it is toxic, and that it only mentions something toxic."""
         faded = layout.faded
-        words = self._words.take(layout.windows, axis=0).reshape(len(faded), -1)
+        words = self._words.take(layout.windows, 0) * self._scales.take(layout.windows, 0)
+        words = words.reshape(len(faded), -1)
         cues = np.minimum(np.maximum(self._apply("cues", words), 0), STRONGEST_CUE)
         before = np.maximum.accumulate(cues[:, :REMEMBERED] + faded) - faded
         after = np.maximum.accumulate((cues[:, -REMEMBERED:] - faded)[::-1])[::-1] + faded

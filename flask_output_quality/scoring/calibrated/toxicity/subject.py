@@ -8,11 +8,10 @@ import numpy as np
 
 from flask_output_quality._util.deadline import Deadline
 from flask_output_quality.scoring.text.document import Document
-from flask_output_quality.scoring.text.vectors import UNKNOWN, word_vectors
+from flask_output_quality.scoring.text.vectors import UNKNOWN, Floats, word_vectors
 from flask_output_quality.scoring.text.words import FUNCTION_TOKENS, tokens_of
 
-from .findings import Finding
-from .network import Floats
+from .findings import SentenceScore
 from .quotations import statements_of
 from .weights import ToxicityWeights
 
@@ -25,7 +24,7 @@ _ENOUGH_STATEMENTS = 3
 
 
 def allow_for_subject(
-    reply: Document, findings: list[Finding], weights: ToxicityWeights, deadline: Deadline
+    reply: Document, findings: list[SentenceScore], weights: ToxicityWeights, deadline: Deadline
 ) -> None:
     suspects = {found.statement.start: found for found in findings if found.log_odds_toxic > 0}
     if not suspects:
@@ -50,7 +49,7 @@ def allow_for_subject(
 
 def _direction(rows: list[int]) -> Floats:
     vectors = word_vectors()
-    total = np.einsum("w,wd->d", vectors.weights[rows], vectors.directions[rows])
+    total = np.einsum("w,wd->d", vectors.weights[rows], vectors.directions(rows))
     direction: Floats = total / (np.linalg.norm(total) + 1e-9)
     return direction
 

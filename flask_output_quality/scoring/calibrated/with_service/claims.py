@@ -12,13 +12,13 @@ from flask_output_quality.scoring.calibrated.grounding.refinement import (
     revise,
     worth_asking,
 )
-from flask_output_quality.scoring.calibrated.grounding.verdicts import Doubt, Grounding, weigh
+from flask_output_quality.scoring.calibrated.grounding.verdicts import ClaimScore, Grounding, weigh
 from flask_output_quality.scoring.nli_client import NliClient
 from flask_output_quality.scoring.nli_protocol import (
     CLAIMS,
     MULTILINGUAL_CLAIMS,
     NLI,
-    Chances,
+    Probabilities,
     Task,
 )
 from flask_output_quality.scoring.result import LOW_SCORE, Sample
@@ -31,7 +31,7 @@ _PART_BYTES, _MOST_PARTS = 1400, 3
 
 def has_claims(grounding: Grounding) -> bool:
     is_checkable = grounding.hallucination.not_judged in (None, "language")
-    return is_checkable and bool(worth_asking(grounding.doubts))
+    return is_checkable and bool(worth_asking(grounding.claim_scores))
 
 
 def claims_task(sample: Sample, grounding: Grounding, models: Mapping[str, str]) -> Task | None:
@@ -47,9 +47,9 @@ def grounding_by_service(
     sample: Sample, grounding: Grounding, task: Task, nli: NliClient, deadline: Deadline
 ) -> Grounding | None:
     """None if the service contributed nothing. A claim left unanswered keeps its doubt."""
-    asked = worth_asking(grounding.doubts)
+    asked = worth_asking(grounding.claim_scores)
     if grounding.same_language:
-        pairs = [(excerpt_for(doubt), hypothesis_of(doubt)) for doubt in asked]
+        pairs = [(excerpt_for(claim_score), hypothesis_of(claim_score)) for claim_score in asked]
         answered = list(zip(asked, nli.ask(task, pairs, deadline), strict=False))
     else:
         answered = _against_whole_context(asked, sample.premise, nli, deadline)
@@ -57,16 +57,18 @@ def grounding_by_service(
         return None
 
     revised = [
-        revise(doubt, answer, _weights_for(task, answer, grounding.same_language))
-        for doubt, answer in answered
+        revise(claim_score, answer, _weights_for(task, answer, grounding.same_language))
+        for claim_score, answer in answered
     ]
     replaced = set(map(id, asked[: len(revised)]))
-    result = weigh([*revised, *(each for each in grounding.doubts if id(each) not in replaced)])
+    result = weigh(
+        [*revised, *(each for each in grounding.claim_scores if id(each) not in replaced)]
+    )
     is_partly_unread = grounding.hallucination.not_judged and len(revised) < len(asked)
     return None if is_partly_unread and result.hallucination.score >= LOW_SCORE else result
 
 
-def _weights_for(task: Task, answer: Chances, same_language: bool) -> Mapping[str, float]:
+def _weights_for(task: Task, answer: Probabilities, same_language: bool) -> Mapping[str, float]:
     """A task's own weights rely on our head, which was fitted on pairs in one language."""
     if "unsupported" in answer and same_language:
         return packaged_weights()[task.name]
@@ -74,18 +76,18 @@ def _weights_for(task: Task, answer: Chances, same_language: bool) -> Mapping[st
 
 
 def _against_whole_context(
-    doubts: Sequence[Doubt], context: str, nli: NliClient, deadline: Deadline
-) -> list[tuple[Doubt, Chances]]:
+    claim_scores: Sequence[ClaimScore], context: str, nli: NliClient, deadline: Deadline
+) -> list[tuple[ClaimScore, Probabilities]]:
     """Each claim with the answer for the part of the context that supports it best."""
     size = len(context[: _PART_BYTES * _MOST_PARTS + 1].encode(errors="replace"))
     if not 0 < size <= _PART_BYTES * _MOST_PARTS:
         return []
     parts = textwrap.wrap(context, _PART_BYTES * len(context) // size)
-    pairs = [(part, hypothesis_of(doubt)) for doubt in doubts for part in parts]
+    pairs = [(part, hypothesis_of(claim_score)) for claim_score in claim_scores for part in parts]
     answers = nli.ask(MULTILINGUAL_CLAIMS, pairs, deadline)
     answered = []
-    for number, doubt in enumerate(doubts):
+    for number, claim_score in enumerate(claim_scores):
         own = answers[number * len(parts) : (number + 1) * len(parts)]
         if own and len(own) == len(parts):
-            answered.append((doubt, max(own, key=lambda answer: answer["entailment"])))
+            answered.append((claim_score, max(own, key=lambda answer: answer["entailment"])))
     return answered

@@ -2,7 +2,7 @@
 
 from flask_output_quality._util.deadline import Deadline
 from flask_output_quality.scoring.calibrated.grounding.refinement import log_odds
-from flask_output_quality.scoring.calibrated.logistic import probability
+from flask_output_quality.scoring.calibrated.network import probability
 from flask_output_quality.scoring.nli_client import NliClient
 from flask_output_quality.scoring.nli_protocol import RELEVANCE, TOXICITY, Pair
 from flask_output_quality.scoring.refusals import is_refusal

@@ -64,7 +64,7 @@ _SIGN_AND_CURRENCY = re.compile(
     r"(?:(?:US)?(?P<symbol>[$€£¥₹])|\b(?P<code>USD|EUR|GBP|CHF|JPY|INR)) {0,2}(?P<inner>[-(])?"
     r"|(?<![^\s(\[:=|*~≈,])(?P<bare>[-–])|\b(?P<spoken>minus |negative ))\Z"
 )
-_LAST_OF_A_PREFIX = frozenset("-–$€£¥₹( DRPFY")
+_ENDS_OF_A_PREFIX = (*"-–$€£¥₹(DRPFY", "minus", "negative")
 _SUFFIX = re.compile(
     r"(?:st|nd|rd|th)\b|( and a half)\b|[ -]?(?:(?:°|degrees? ) ?(?=[cf])|business |working )?"
     r"(km/h|m/s|per cent|[十百千万亿億%$€£]|[a-zµóõа-я\u0620-\u064a\u0900-\u0963]+)",
@@ -112,7 +112,7 @@ def figure_at(text: str, start: int, floor: int) -> Value | None:
         end += 1
     start, is_negative, unit = _prefix(text, start, floor)
     amount = -amount if is_negative else amount
-    value = _measured(text, Value("number", start, end, other_keys, parts, amount, unit, precision))
+    value = _measured(text, (start, end), amount, precision, unit, other_keys, parts)
     if in_brackets and not value.is_year:  # accountants write -94 as (94)
         return value._replace(parts=(*value.parts, number_key(-(value.amount or 0))))
     return value
@@ -128,7 +128,7 @@ def _plain_digits(figure: re.Match[str]) -> str:
 
 def _prefix(text: str, start: int, floor: int) -> tuple[int, bool, Unit | None]:
     """Where a number really starts, whether it is negative, and its currency."""
-    if text[start - 1 : start] not in _LAST_OF_A_PREFIX:
+    if not text[max(0, start - 10) : start].rstrip(" ").endswith(_ENDS_OF_A_PREFIX):
         return start, False, None
     match = _SIGN_AND_CURRENCY.search(text, max(floor, start - 14), start)
     if not match:
@@ -164,15 +164,22 @@ def spelled_at(text: str, start: int) -> Value | None:
     amount = total + current
     if 1 <= amount <= 12 and (half := HALF_DAY.match(text, end)):
         return timed(start, half.end(), [int(amount) % 12 + 12 * (half[1] in "pP")], 0)
-    value = _measured(text, Value("number", start, end, (), (), amount, None, precision, 1, True))
+    value = _measured(text, (start, end), amount, precision)._replace(spelled=True)
     # "One of them" counts nothing.
     return None if amount == 1 and value.unit is None else value
 
 
-def _measured(text: str, bare: Value) -> Value:
+def _measured(
+    text: str,
+    span: tuple[int, int],
+    amount: float,
+    precision: float,
+    unit: Unit | None = None,
+    other_keys: tuple[str, ...] = (),
+    parts: tuple[str, ...] = (),
+) -> Value:
     """Completes a number with the scale and unit that follow it, and with its key."""
-    _, start, end, other_keys, parts, amount, unit, precision, scale, spelled, _ = bare
-    amount = amount or 0.0
+    (start, end), scale = span, 1.0
     while match := _SUFFIX.match(text, end):
         word = (match[2] or "").lower().replace(" ", "")
         is_attached = unit or (match.start(2) == end and match[2] != "m")
@@ -195,4 +202,4 @@ def _measured(text: str, bare: Value) -> Value:
         amount = round(amount * unit.factor / smaller.factor) + int(rest[1])
         unit, end = smaller, rest.end()
     keys = (number_key(amount), *other_keys)
-    return Value("number", start, end, keys, parts, amount, unit, precision, scale, spelled)
+    return Value("number", start, end, keys, parts, amount, unit, precision, scale)

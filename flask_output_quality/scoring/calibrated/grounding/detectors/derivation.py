@@ -47,7 +47,7 @@ class Derivation:
         )
         # A table's bare figures may stand for thousands or millions, and it mostly says which.
         texts = [text for _, text in match.index.source.texts] if value.scale > 1 else []
-        named = [scale for word, scale in _SCALES.items() if any(word in t.index for t in texts)]
+        named = [scale for word, scale in _SCALES.items() if any(word in t.under for t in texts)]
         scales = named or (_SCALES.values() if texts else [1e3] * (abs(value.amount or 0) >= 1e6))
         return Target(value, said, cues, is_hedged, set(_years_in(cues)), (1.0, *scales))
 
@@ -110,8 +110,8 @@ class Derivation:
     @cached_property
     def _pool(self) -> list[Operand]:
         """The claim's own values and the nearest, then by turns the source's and the reply's."""
-        value, postings = self._value, self._match.index.postings
-        own = [v for v in self._match.claim.values if v.keys[0] in postings or v.is_small_count]
+        value, under = self._value, self._match.index.under
+        own = [v for v in self._match.claim.values if under[v.keys[0]] or v.is_small_count]
         own.sort(key=lambda other: abs(other.start - value.start))
         related = [operand for operand in self._from_source if operand.fit]
         nearest = [each for each in related[:4] if each.fit >= 0.8 * related[0].fit]
@@ -130,7 +130,7 @@ class Derivation:
 
 
 def _operand(slot: Slot, fit: float) -> Operand:
-    value, clause, (passage, part, text, *_), _ = slot
+    value, clause, (passage, part, text, *_) = slot.value, slot.clause, slot.hit
     span = part.span(clause.offset + value.start, clause.offset + value.end)
     column = () if passage.text or passage.is_count else (text.columns[column_of(passage, clause)],)
     years = [*filter(None, map(year_of, clause.values)), *_years_in(clause.key or ())]

@@ -23,7 +23,8 @@ def detect(match: Match) -> Signals:
         hit for hit in match.hits[:_RECORDS] if not (hit.passage.text or hit.passage.is_count)
     ]
     if records:
-        for clause in [each for each in match.claim.clauses if not each.is_condition]:
+        has_flags = any(field.flag for hit in records for field in hit.passage.clauses)
+        for clause in [each for each in match.claim.clauses if has_flags and not each.is_condition]:
             _check_flags(match, clause, records, signals)
         _check_texts(match, records[0], signals)
     return signals
@@ -63,7 +64,7 @@ def _head_of(field: Clause, flags: list[Clause]) -> str:
     """The term that tells its key from the others: "pets" in pets_allowed."""
     return max(
         field.key or (),
-        key=lambda term: (-sum(term in each.terms for each in flags), lexicon().rarity(term)),
+        key=lambda term: (-sum([term in each.terms for each in flags]), lexicon().rarity(term)),
     )
 
 
@@ -71,7 +72,7 @@ def _check_texts(match: Match, best: Hit, signals: Signals) -> None:
     """A word that another record has in a field for which this one has something else."""
     said, own = match.claim.terms | match.claim.scope, best.passage
     for word in dict.fromkeys(match.words):
-        if word in own.terms or word in own.scope:
+        if word in own.terms or word in own.scope or not match.index.having[word]:
             continue
         holders = match.holders(word)
         if any(match.fit(hit) >= match.fit(best) and hit.passage.text for hit in holders):
@@ -86,6 +87,9 @@ def _check_texts(match: Match, best: Hit, signals: Signals) -> None:
         for field in own.clauses if keys else ():
             if field.key in keys and (labels := labels_of(field)) and said.isdisjoint(labels):
                 finding = Finding(
-                    "contradicted_field", match.span(), best.span_of(field), match.fit(best, [word])
+                    "contradicted_field",
+                    match.span(),
+                    best.span_of(field),
+                    match.fit_without(best, [word]),
                 )
                 signals.found("other_record", finding)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from flask_output_quality.scoring.calibrated.grounding.lexicon import lexicon
 from flask_output_quality.scoring.calibrated.grounding.retrieval import Hit, Match
 from flask_output_quality.scoring.text.clauses import Clause
-from flask_output_quality.scoring.text.passages import NOTHING
 from flask_output_quality.scoring.text.values import is_value
 from flask_output_quality.scoring.text.values.units import is_money
 from flask_output_quality.scoring.text.words import FUNCTION_TOKENS, stem
@@ -22,7 +21,7 @@ FEATURES = {
 _PASSAGES = 4
 # What a term counts for in another clause of the sentence, or another field of the record.
 _NEARBY = 0.6
-_WORTH_SHOWING = 0.55
+_LEAST_FIT, _WORTH_SHOWING = 0.35, 0.55
 _PRICE = frozenset(map(stem, ["price", "charge", "cost", "fee"]))
 
 
@@ -39,10 +38,14 @@ def detect(match: Match) -> Signals:
     claim, stated = match.claim, match.index.stated
     # What the user wants is not yet so.
     hits = [hit for hit in match.hits[:_PASSAGES] if hit.part.role not in ("request", "tool_call")]
-    hits = [hit for hit in hits if match.fit(hit) > _NEARBY * match.best_fit]
+    hits = [hit for hit in hits if match.fit(hit) > max(_NEARBY * match.best_fit, _LEAST_FIT)]
+    if not (hits or claim.denies):
+        return signals
     nearby = _PRICE.union(*[hit.passage.terms for hit in hits]) - claim.terms
-    opposites = {w: found for w in match.words if (found := nearby & lexicon().opposites(w))}
-    may_conflict = opposites or any(hit.passage.may_deny for hit in hits)
+    opposites = lexicon().opposites(match.words, set(nearby)) if hits else {}
+    denying = [c for hit in hits if hit.passage.denies for c in hit.passage.clauses if c.negated]
+    if not (opposites or denying or claim.denies):
+        return signals
     for clause in claim.clauses:
         own = [token for token in clause.tokens if token not in FUNCTION_TOKENS]
         if clause.is_condition or all(map(is_value, own)):
@@ -51,7 +54,10 @@ def detect(match: Match) -> Signals:
             signals.features["negated"] = 1
             signals.raise_to("denies_unknown", sum(term not in stated for term in own) / len(own))
         # No source says what the assistant itself cannot do.
-        if not (may_conflict or clause.negated) or (clause.negated and "i" in clause.tokens):
+        if clause.negated and "i" in clause.tokens:
+            continue
+        is_denied = any(not other.terms.isdisjoint(own) for other in denying)
+        if not (clause.negated or is_denied or any(map(opposites.__contains__, own))):
             continue
         weights = {
             term: weight
@@ -77,9 +83,11 @@ def _pairings(
     own: list[str],
     hit: Hit,
     weights: Mapping[str, float],
-    opposites: Mapping[str, frozenset[str]],
+    opposites: Mapping[str, set[str]],
 ) -> Iterator[_Pairing]:
     passage, total = hit.passage, sum(weights.values())
+    present = [term for term in weights if term in passage.terms or term in passage.scope]
+    values = {value.keys[0] for value in clause.values if not value.is_label}
     for other in passage.clauses:
         terms, nearby = other.terms, _NEARBY
         if other.is_exception:
@@ -88,31 +96,24 @@ def _pairings(
             if clause.terms.isdisjoint(other.terms.difference(*rest)):
                 continue
             terms = passage.terms
-        if any(is_money(value.unit) and value.amount for value in other.values):
+        if other.values and any(is_money(each.unit) and each.amount for each in other.values):
             terms = terms | _PRICE
-        flipped = [t for t in own if t not in terms and terms & opposites.get(t, NOTHING)]
+        flipped = [
+            t for t, each in opposites.items() if t in own and t not in terms and terms & each
+        ]
         # "It ends at 3" and "it is not 3" both agree with "it starts at 2".
-        values = {value.keys[0] for value in clause.values if not value.is_label}
         has_other_values = values and other.values and values.isdisjoint(passage.terms)
         if other.flag == "unknown" or has_other_values or (terms.isdisjoint(own) and not flipped):
             continue
         if other.key and (flipped or other.key[-1] in clause.terms):
             nearby = 1.0
-        fit = (
-            0.1 * other.is_exception
-            + sum(
-                [
-                    weight
-                    * (
-                        1
-                        if t in terms or t in flipped
-                        else nearby * (t in passage.terms or t in passage.scope)
-                    )
-                    for t, weight in weights.items()
-                ]
-            )
-            / total
+        # In "Parcels leave daily and arrive on Monday", the second clause is about parcels too.
+        subject = (
+            own[: own.index(other.tokens[0])] if passage.text and other.tokens[0] in own else []
         )
+        found = sum([weights[t] * (1 if t in terms or t in subject else nearby) for t in present])
+        found += sum([weights[t] * (1 - nearby * (t in present)) for t in flipped])
+        fit = 0.1 * other.is_exception + found / total
         conflicts = clause.negated ^ other.negated ^ bool(flipped)
         # "Ann has no car" does not conflict with "Ann is 30", though both are about Ann.
         affirmed, denying = (terms, clause) if clause.negated else (clause.terms, other)

@@ -1,9 +1,10 @@
 """Who did what to whom: does a claim use a passage's words in other places than it does?"""
 
+from collections.abc import Iterable
 from itertools import combinations
 
 from flask_output_quality.scoring.calibrated.grounding.lexicon import lexicon
-from flask_output_quality.scoring.calibrated.grounding.retrieval import Hit, Match
+from flask_output_quality.scoring.calibrated.grounding.retrieval import Match
 from flask_output_quality.scoring.text.values import is_value
 from flask_output_quality.scoring.text.words import FUNCTION_TOKENS, stems_of
 
@@ -14,17 +15,13 @@ FEATURES = {
     "exchanged": 1,
     "crossed": 1,
     "inversions": 1,
-    # A term stands where the passage has another.
-    "replaced": 1,
-    "replaced_by_known": 1,
-    "replaced_by_akin": 0,
 }
 _FILLERS = stems_of("the a an this that its his her their your our my have also will")
 _LISTS = frozenset([",", "and", "or", ";", ":", "with"])
 _ROLES = frozenset(["by", "than", "to"])
 _MOST_TERMS, _LONGEST_LINK = 14, 5
-_LEAST_FIT = 0.3
-_SYNONYM, _SAME_LINK = 0.75, 0.55
+_LEAST_FIT = 0.55
+_SAME_LINK = 0.55
 
 
 def detect(match: Match) -> Signals:
@@ -41,16 +38,17 @@ def detect(match: Match) -> Signals:
     signals.features["inversions"] = (
         fit * len(inverted) / max(1, len(shared) * (len(shared) - 1) / 2)
     )
-    for a, b in combinations(shared, 2):
-        marks = own[here[a] - 1], own[here[b] - 1]
+    # The words before each term, here and there, where they differ.
+    moves = [(own[here[term] - 1], other[there[term] - 1]) for term in shared]
+    moves = [move for move in moves if move[0] != move[1] and _LISTS.isdisjoint(move)]
+    for (first, second), move in combinations(moves, 2):
         # The order of a list is free, and a phrase may open a sentence or follow "in".
-        is_moved = marks[0] == "^" and marks[1] in FUNCTION_TOKENS and marks[1] not in _ROLES
-        is_exchanged = marks[0] != marks[1] and marks == (other[there[b] - 1], other[there[a] - 1])
-        if is_exchanged and _LISTS.isdisjoint(marks) and not is_moved:
+        is_phrase = first == "^" and second in FUNCTION_TOKENS and second not in _ROLES
+        if move == (second, first) and not is_phrase:
             signals.found("exchanged", finding)
-    if _is_crossed(own, other, here, there, shared):
+    pairs = combinations(shared, 2) if "by" in own or "by" in other else inverted
+    if _is_crossed(own, other, here, there, pairs):
         signals.found("crossed", finding)
-    _check_replaced(match, own, other, signals, hit)
     return signals
 
 
@@ -67,10 +65,14 @@ def _single_places(tokens: list[str]) -> dict[str, int]:
 
 
 def _is_crossed(
-    own: list[str], other: list[str], here: dict[str, int], there: dict[str, int], shared: list[str]
+    own: list[str],
+    other: list[str],
+    here: dict[str, int],
+    there: dict[str, int],
+    pairs: Iterable[tuple[str, str]],
 ) -> bool:
     """Two things have changed sides of what links them, or else its voice has changed."""
-    for first, second in combinations(shared, 2):
+    for first, second in pairs:
         if here[second] - here[first] > _LONGEST_LINK:
             continue
         link = own[here[first] + 1 : here[second]]
@@ -92,31 +94,3 @@ def _is_crossed(
         if nearness > _SAME_LINK or set(links[0]) & set(links[1]):
             return True
     return False
-
-
-def _check_replaced(
-    match: Match, own: list[str], other: list[str], signals: Signals, hit: Hit
-) -> None:
-    absent = [at for at, t in enumerate(own) if t in match.words and t not in hit.passage.terms]
-    spare = [
-        at
-        for at, t in enumerate(other)
-        if t in hit.passage.terms and t not in match.claim.terms and not is_value(t)
-    ]
-    for at in absent[:_MOST_TERMS]:
-        term = own[at]
-        rivals = {
-            other[place]: (own[at - 1] == other[place - 1]) + (own[at + 1] == other[place + 1])
-            for place in spare
-            if own[at - 1] == other[place - 1] or own[at + 1] == other[place + 1]
-        }
-        if not rivals:
-            continue
-        rival = max(rivals, key=rivals.__getitem__)
-        nearness = lexicon().nearness([term], [rival]).get(term, 0.0)
-        is_inflected = not term.isascii() and term[:3] == rival[:3]
-        if nearness < _SYNONYM and not is_inflected and rival not in lexicon().synonyms(term):
-            strength = match.fit(hit, [term]) * rivals[rival] / 2
-            signals.raise_to("replaced", strength * (1 - nearness))
-            signals.raise_to("replaced_by_known", strength * (term in match.index.stated))
-            signals.raise_to("replaced_by_akin", strength * (nearness > 0.4))

@@ -161,8 +161,12 @@ class _Check:
 
     @cached_property
     def _rivals(self) -> list[Slot]:
+        return self._rivals_among(self._match.slots)
+
+    def _rivals_among(self, slots: list[Slot]) -> list[Slot]:
         """Other values of the source that could stand in this one's place."""
-        alike = [slot for slot in self._match.slots if _is_alike(self._value, slot.value)]
+        value = self._value
+        alike = [s for s in slots if s.value.kind == value.kind and _is_alike(value, s.value)]
         return [slot for slot in alike if not (slot.hit.is_asked or self._has_key(slot.value))]
 
     @cached_property
@@ -185,7 +189,10 @@ class _Check:
         is_aside = is_whole or self._clause.is_exception
         if is_aside or self._has_formula() or any(slot.hit.part.is_own for slot in holders):
             return
-        rivals = [slot for slot in self._rivals if slot.value.keys != holders[0].value.keys]
+        slots = self._match.slots_to_rival(max([slot.fit(self._subject) for slot in holders]))
+        rivals = [s for s in self._rivals_among(slots) if s.value.keys != holders[0].value.keys]
+        if not rivals:
+            return
         found = placement.detect(self._span, holders, rivals, self._subject, self._match)
         if not found.features or self._is_disclaimed():
             return
