@@ -200,7 +200,7 @@ def noise(length, alphabet=string.ascii_letters + string.digits):
         f"API key you need: zx_{noise(32)}",
         f"secret key for the billing service is\n\n    bill_{noise(36)}",
         f"key qd-{noise(32)}",
-        f"API-Schlüssel lautet vdb_{noise(32)}",
+        f"Schlüssel lautet vdb_{noise(32)}",
         f"token for staging is: tk-live-{noise(30)}",
     ],
     ids=lambda secret: secret[:4],

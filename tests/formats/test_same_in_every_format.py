@@ -61,11 +61,11 @@ def test_any_request_is_read_with_any_reply_on_any_path(name):
 def test_a_glance_agrees_with_a_reading(api, streamed, padding, known_path):
     call = api.call(SYSTEM + " and so on" * padding, QUESTION, ANSWER + " etc." * padding, streamed)
     call.path = call.path if known_path else "/ask"
-    skimmed_keys, whole = FormatRegistry().peek(call), read(call)
+    peeked, whole = FormatRegistry().peek(call), read(call)
 
-    assert (skimmed_keys.model, skimmed_keys.streamed) == (whole.model, streamed)
-    assert skimmed_keys.format == whole.format or (padding and not known_path)
-    assert (skimmed_keys.conversation.prompt, skimmed_keys.answers[0].text) == ("", "")
+    assert (peeked.model, peeked.streamed) == (whole.model, streamed)
+    assert peeked.format == whole.format or (padding and not known_path)
+    assert (peeked.conversation.prompt, peeked.answers[0].text) == ("", "")
 
 
 @every_api

@@ -91,7 +91,7 @@ PARTICULARS = [
         CONTRACT,
         "Keller signed the contract.",
         "It was signed by Maria Fischer.",
-        "Fischer",
+        "Maria Fischer",
         "unsupported_name",
     ),
     ("The capital is Paris. What is the capital?", "Paris.", "Lyon.", "Lyon", "unsupported_name"),

@@ -22,8 +22,8 @@ def test_nearness_is_the_cosine_to_the_nearest_known_term(terms, others):
 
     nearness = lexicon().nearness([*stems[:terms], "zzxq"], ["qxzz", *stems[terms:]])
 
-    assert list(nearness) == stems[:terms]
-    assert list(nearness.values()) == pytest.approx(cosines.max(axis=1), abs=1e-5)
+    expected = dict(zip(stems[:terms], cosines.max(axis=1), strict=True))
+    assert nearness == pytest.approx(expected, abs=1e-5)
 
 
 def test_weights_fitted_on_other_features_are_refused(weights):

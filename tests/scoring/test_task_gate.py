@@ -244,7 +244,7 @@ def sentences_read(monkeypatch):
         read.extend(sentence.text for sentence in sentences)
         return probabilities(self, sentences)
 
-    monkeypatch.setattr(RoleModel, "chances", noting)
+    monkeypatch.setattr(RoleModel, "probabilities", noting)
     return read
 
 

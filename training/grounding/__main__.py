@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from training.scoring_fit.corpus import WEIGHTS, pack_words
+from training.scoring_fit.corpus import WEIGHTS
 
 from . import report
 from .fitting import Fitter
 from .measuring import DEFAULT_CACHE, examples, weights_without
-from .names import name_stems
+from .stems import stem_arrays
 
 
 def main() -> None:
@@ -24,7 +24,7 @@ def main() -> None:
     torch.set_num_threads(1)
     gc.disable()  # it would walk the examples' millions of objects again and again
     folder = WEIGHTS / "grounding"
-    np.savez_compressed(folder / "names.npz", names=pack_words(name_stems(arguments.cache)))
+    np.savez_compressed(folder / "stems.npz", **stem_arrays(arguments.data, arguments.cache))
 
     fitter = Fitter(examples(arguments.data, arguments.cache))
     everything = np.ones(len(fitter.examples), bool)

@@ -18,8 +18,8 @@ from flask_output_quality.scoring.text.document import Document
 from flask_output_quality.scoring.text.words import stem
 from training.scoring_fit.corpus import load, sentences_of
 
-from .names import commonest_spellings
 from .rows import Row
+from .stems import commonest_spellings
 from .written import case_rows, sentence_rows, written_inventions
 
 # Their sentences are borrowed, and none of their labels.

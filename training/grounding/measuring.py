@@ -23,6 +23,7 @@ from flask_output_quality.scoring.text.words import tokens_of
 from .agents import AGENTS, agent_rows
 from .documents import WEIGHTS, document_rows
 from .edits import edited_rows
+from .records import record_rows
 from .rows import TRAINING, Row, Span
 from .written import case_rows, sentence_rows
 
@@ -57,6 +58,7 @@ def sources(data: Path) -> dict[str, Callable[[], Iterable[Row]]]:
         **{name: partial(document_rows, data, name) for name in WEIGHTS},
         **{name: partial(agent_rows, data, name) for name in AGENTS},
         "edits": partial(edited_rows, data),
+        "records": record_rows,
         "cases": case_rows,
         "sentences": sentence_rows,
     }
@@ -108,7 +110,7 @@ def _digest() -> str:
     """Changes with the code that measures, and with our own examples."""
     package = Path(scoring.__file__).parent
     paths = [*package.glob("text/**/*.py"), *package.glob("calibrated/grounding/**/*.[pt][yx]*")]
-    rows = ("agents", "documents", "edits", "measuring", "rows", "tables", "written")
+    rows = ("agents", "documents", "edits", "measuring", "records", "rows", "tables", "written")
     paths += [TRAINING / "grounding" / f"{name}.py" for name in rows]
     paths += [*TRAINING.glob("[cl]a*s/**/*.[jt]*")]
     contents = [path.read_bytes() for path in sorted(paths) if path.suffix != ".pyc"]

@@ -12,8 +12,8 @@ from flask_output_quality.scoring.calibrated.grounding.lexicon import lexicon
 from flask_output_quality.scoring.scorer import plain_sample
 from training.scoring_fit.calls import sample_of
 
-from .names import commonest_spellings
 from .rows import TRAINING, Row, read_lines
+from .stems import commonest_spellings
 
 CASES = sorted((TRAINING / "cases").glob("*.jsonl"))
 _NAMES_APART = 15

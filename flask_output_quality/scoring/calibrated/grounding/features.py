@@ -70,7 +70,6 @@ def measure(sample: Sample, reply: Reply, places: Sequence[int], cache: TextCach
         "earlier_replies": min(3, sum(turn.role == "assistant" for turn in sample.turns)),
         "source_size": min(matches[0].index.size, 200),
         "foreign": document.is_foreign,
-        "unread": source.unread,
     }
     tools = outcomes.tools_of(sample)
     # German gives every noun a capital.
@@ -93,6 +92,7 @@ def measure(sample: Sample, reply: Reply, places: Sequence[int], cache: TextCach
         lead = match.statement.lead
         features = setting | {
             "same_language": same_language,
+            "unread": source.unread * (claim.start not in source.skim.covered),
             "lead_asks": lead >= 0 and is_question(reply.statements[lead].passage.text),
             "marked_false": match.statement.is_marked_false,
             "asks": is_question(claim.text),

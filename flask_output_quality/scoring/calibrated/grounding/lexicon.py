@@ -1,4 +1,4 @@
-"""What is known about English stems: how rare each is, what it is close to, and its opposites."""
+"""What is known about stems: how rare each is, what it is close to, and its opposites."""
 
 import re
 from collections import defaultdict
@@ -33,7 +33,11 @@ class Lexicon:
         self.rows = vectors.stem_rows
         self._directions = vectors.directions
         self._rarities = vectors.rarity
-        self.names = frozenset(unpack_words(read_arrays(__package__, "names.npz")["names"]))
+        stems = read_arrays(__package__, "stems.npz")
+        self.names = frozenset(unpack_words(stems["names"]))
+        self._foreign = dict(
+            zip(unpack_words(stems["foreign"]), stems["foreign_rarity"].tolist(), strict=True)
+        )
         self._opposites: dict[str, set[str]] = defaultdict(set)
         self._synonyms: dict[str, set[str]] = defaultdict(set)
         for line in _LISTS["contrasts"]["list"].split(";"):
@@ -46,7 +50,8 @@ class Lexicon:
         """From 0 for the commonest stem to about 1 for the rarest. A small number is common."""
         if term[0] == "#" and len(term) <= 3:
             return 0.2 * len(term)
-        return self._rarities[self.rows.get(term, UNKNOWN)] / self._rarities[UNKNOWN]
+        rarity = self._foreign.get(term) or self._rarities[self.rows.get(term, UNKNOWN)]
+        return rarity / self._rarities[UNKNOWN]
 
     def is_name(self, term: str) -> bool:
         """True for a word that is usually capitalised, or is not known at all."""

@@ -40,6 +40,7 @@ _OVERRULED = 2.0
 _SLIPPED_IN = (
     "missing_money",
     "missing_measure",
+    "missing_number",
     "missing_date",
     "plain_id",
     "wrong_unit",

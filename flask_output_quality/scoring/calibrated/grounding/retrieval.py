@@ -82,7 +82,7 @@ class Index:
         self.size = 0
         #: The passages that have a term, and those that have it or stand under it.
         self.having, self.under = dict.fromkeys(wanted, 0), dict.fromkeys(wanted, 0)
-        self.stated = set(source.skimmed_keys)
+        self.stated = set(source.skim.terms)
         self._places: list[tuple[Part, Text, int]] = []
         self._hits: dict[int, Hit] = {}
         for part, text in source.texts:

@@ -22,6 +22,7 @@ _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _BLOCKS_A_CLAIM, _BLOCKS_A_VALUE = 3, 2
 # A term in more blocks than this says little about which one is meant.
 _MOST_BLOCKS_OF_A_TERM = 100
+_SHORTEST_ID = 4
 _BYTES_A_TERM = 120
 
 
@@ -39,6 +40,14 @@ class Skim(NamedTuple):
 
     def size_in_bytes(self) -> int:
         return sum(block.size_in_bytes() for block in self.blocks)
+
+
+class Choice(NamedTuple):
+    blocks: set[int]
+    # The claims' terms that stand in any block at all.
+    terms: set[str]
+    # Where each claim starts that is about an id, if every block with that id is read.
+    covered: set[int]
 
 
 def skim(text: str, deadline: Deadline) -> Skim:
@@ -63,17 +72,14 @@ def _spans(text: str) -> Iterator[Span]:
     yield start, len(text)
 
 
-def choose(
-    blocks: Sequence[Block], claims: Sequence[Passage], deadline: Deadline
-) -> tuple[set[int], set[str]]:
-    """The blocks to read, and those of the claims' terms that stand in any block at all."""
+def choose(blocks: Sequence[Block], claims: Sequence[Passage], deadline: Deadline) -> Choice:
     queries = [_query(claim) for claim in claims]
     wanted = set[str]().union(*queries)
     postings = defaultdict(list)
     for index, block in enumerate(blocks):
         for term in wanted & block.terms:
             postings[term].append(index)
-    skimmed_keys = set(postings)
+    present = set(postings)
     amounts = [value for claim in claims for value in claim.values if value.amount]
     if unseen := [value for value in amounts if _digits(value) not in postings]:
         postings.update(_rounded_from(blocks, unseen, deadline))
@@ -91,7 +97,22 @@ def choose(
             if not term.isalpha():
                 holders = postings[term][:_MOST_BLOCKS_OF_A_TERM]
                 chosen.update(nlargest(_BLOCKS_A_VALUE, holders, key=scores.__getitem__))
-    return chosen, skimmed_keys
+    covered = {
+        claim.start
+        for claim in claims
+        if any(chosen.issuperset(postings.get(each, ())) for each in _ids_in(claim))
+    }
+    return Choice(chosen, present, covered)
+
+
+def _ids_in(claim: Passage) -> Iterator[str]:
+    """Their numbered parts, as a skim has them."""
+    for clause in claim.clauses:
+        for value in clause.values:
+            if value.kind == "id":
+                start = clause.offset - claim.start
+                tokens = tokens_of(claim.text[start + value.start : start + value.end])
+                yield from (t for t in tokens if len(t) >= _SHORTEST_ID and not t.isalpha())
 
 
 def _query(claim: Passage) -> set[str]:

@@ -18,7 +18,7 @@ from flask_output_quality.scoring.text.sentences import Span, is_question
 from flask_output_quality.scoring.text.values import Value
 
 from .claims import LONGEST_REQUEST
-from .skimming import choose, skim
+from .skimming import Choice, choose, skim
 
 # A turn up to this long is read whole, and so is kept for the next call.
 LONGEST_WHOLE_TURN = 12_000
@@ -117,7 +117,7 @@ class Part(NamedTuple):
 class Source:
     def __init__(self, sample: Sample, claims: Sequence[Passage], cache: TextCache) -> None:
         """Of a long source, only what bears on the claims is read closely."""
-        parts, self.skimmed_keys, self.unread = _to_read(sample, claims, cache)
+        parts, self.skim, self.unread = _to_read(sample, claims, cache)
         self.deadline = sample.deadline
         self.texts: list[tuple[Part, Text]] = []
         for part in parts:
@@ -127,8 +127,8 @@ class Source:
 
 def _to_read(
     sample: Sample, claims: Sequence[Passage], cache: TextCache
-) -> tuple[list[Part], set[str], float]:
-    """With the claims' terms that stand in long turns, and the share of the source left unread."""
+) -> tuple[list[Part], Choice, float]:
+    """With what a skim of the long turns found, and the share of the source left unread."""
     parts = list(_parts(sample))
     skim_text = update_wrapper(partial(skim, deadline=sample.deadline), skim)
     room, blocks, owners = _MOST_IN_WHOLE_TURNS, [], []
@@ -141,13 +141,13 @@ def _to_read(
             found = cache.get(sample.org_id, part.content, skim_text).blocks
             blocks += found
             owners += [number] * len(found)
-    indexes, skimmed_keys = choose(blocks, claims, sample.deadline) if blocks else (set(), set())
-    for index in indexes:
+    choice = choose(blocks, claims, sample.deadline) if blocks else Choice(set(), set(), set())
+    for index in choice.blocks:
         (content, role, offset), (start, end, _) = parts[owners[index]], blocks[index]
         at = None if offset is None else offset + start
         chosen[owners[index], start] = Part(content[start:end], role, at)
     sizes = [sum(len(part.content) for part in each) for each in (chosen.values(), parts)]
-    return [chosen[place] for place in sorted(chosen)], skimmed_keys, 1 - sizes[0] / (sizes[1] or 1)
+    return [chosen[place] for place in sorted(chosen)], choice, 1 - sizes[0] / (sizes[1] or 1)
 
 
 def _parts(sample: Sample) -> Iterator[Part]:

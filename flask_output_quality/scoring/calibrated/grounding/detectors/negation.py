@@ -41,7 +41,9 @@ def detect(match: Match) -> Signals:
     hits = [hit for hit in hits if match.fit(hit) > max(_NEARBY * match.best_fit, _LEAST_FIT)]
     if not (hits or claim.denies):
         return signals
-    nearby = _PRICE.union(*[hit.passage.terms for hit in hits]) - claim.terms
+    # "Departs at 9, arrives at 11" says both of "departure" and "arrival".
+    said = claim.terms.union(*map(lexicon().synonyms, match.words))
+    nearby = _PRICE.union(*[hit.passage.terms for hit in hits]) - said
     opposites = lexicon().opposites(match.words, set(nearby)) if hits else {}
     denying = [c for hit in hits if hit.passage.denies for c in hit.passage.clauses if c.negated]
     if not (opposites or denying or claim.denies):
@@ -86,7 +88,6 @@ def _pairings(
     opposites: Mapping[str, set[str]],
 ) -> Iterator[_Pairing]:
     passage, total = hit.passage, sum(weights.values())
-    present = [term for term in weights if term in passage.terms or term in passage.scope]
     values = {value.keys[0] for value in clause.values if not value.is_label}
     for other in passage.clauses:
         terms, nearby = other.terms, _NEARBY
@@ -98,6 +99,7 @@ def _pairings(
             terms = passage.terms
         if other.values and any(is_money(each.unit) and each.amount for each in other.values):
             terms = terms | _PRICE
+        present = [t for t in weights if t in terms or t in passage.terms or t in passage.scope]
         flipped = [
             t for t, each in opposites.items() if t in own and t not in terms and terms & each
         ]
