@@ -214,6 +214,12 @@ class _Search:
     def _narrowed(self, findings: list[_Finding], rule: Rule, start: int) -> _Finding:
         """Two bad models fit worse than a group that has both, even if its third one is fine."""
         best = findings[0]
+        # The few calls that it has beside one model's cannot make a provider the cause.
+        few = self._survey.tunables.alert_min_count / 3
+        for each in findings if best.suspect.group.by == "provider" else ():
+            is_same_fall = each.start == best.start and 0 <= best.sums.size - each.sums.size < few
+            if each.suspect.group.by == "model" and each.evidence >= 1 and is_same_fall:
+                return each
         depth = best.sums.mean(best.sums.excess)
         narrower = (
             finding

@@ -12,6 +12,8 @@ from .rules import BASELINE_DAYS, Rule
 
 #: Replies that all scored alike have no spread of their own.
 _LEAST_VARIANCE = 1e-4
+#: A past with no bad reply may have lacked up to this many by chance: the rule of three.
+_UNSEEN = 3
 
 
 class Stats(NamedTuple):
@@ -21,8 +23,7 @@ class Stats(NamedTuple):
     #: Of how much worse than its level each call is, and of the squares of that.
     excess: Array
     squares: Array
-    #: Of the levels, of the variances at those levels, and of what the levels' own errors add to
-    #: the count.
+    #: Of the levels, of the variances at those levels, and of what the levels' own errors add.
     level: Array
     variance: Array
     level_error: Array
@@ -37,8 +38,8 @@ class Stats(NamedTuple):
         return np.asarray(np.maximum(np.maximum(own, self.mean(self.variance)), _LEAST_VARIANCE))
 
     def z(self, share_of_error: Array | float = 1) -> Array:
-        """The excess, in standard errors. A short past with no bad reply is not a sure one."""
-        error = (np.maximum(self.size, 1) + share_of_error * self.level_error) * self.spread
+        """The excess, in standard errors."""
+        error = np.maximum(self.size, 1) * self.spread + share_of_error * self.level_error
         return np.asarray(self.excess / np.sqrt(error))
 
 
@@ -76,7 +77,7 @@ def against_past(cube: Cube, rule: Rule, hour: int, visible: Array, min_count: i
         present = np.bincount(like, counts[0] * (these & is_present))[like]
         level[these] = total[these] / size[these]
         variance[these] = squares[these] / size[these] - level[these] ** 2
-        error[these] = present[these] / size[these]
+        error[these] = (variance[these] + _UNSEEN / size[these]) * present[these] / size[these]
         left &= ~these
     return _terms(counts * ~left, rule, level, variance, error)
 
