@@ -55,3 +55,11 @@ def test_a_row_that_is_copied_in_another_way_is_read(row):
     reply = table([*ROWS[:200], row, *ROWS[201:]])
     statements = read_reply(Sample(table(ROWS), reply, "")).statements
     assert [each.passage.text for each in statements][-1] == " | ".join(row)
+
+
+def test_in_a_long_result_one_record_is_checked_but_a_sum_of_unread_ones_is_not(judge):
+    whole = sum(order["total"] for order in ORDERS)
+
+    assert is_passed(judge(ORDERS, "Order RK4150 came to $2,040.50."))
+    assert is_flagged(judge(ORDERS, "Order RK4150 came to $6,310.25."))
+    assert not is_flagged(judge(ORDERS, f"The orders add up to ${whole:,.2f}."))

@@ -222,3 +222,11 @@ def test_each_row_s_total_of_a_long_table(judge, count):
 
     assert is_passed(judge(source, "\n".join(totals)))
     assert is_flagged(judge(source, "\n".join(wrong)))
+
+
+def test_a_value_that_was_worked_out_may_be_repeated(judge):
+    legs = [{"train": "IC418", "fare": 83}, {"train": "RE207", "fare": 46}, {"paid": 410}]
+    working = "The fares come to $83 + $46 = $129.\n\nTo sum up:\n- Paid before: $410\n"
+
+    assert is_passed(judge(legs, f"{working}- New fare: $129"))
+    assert is_flagged(judge(legs, f"{working}- New fare: $158"))

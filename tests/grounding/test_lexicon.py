@@ -22,7 +22,7 @@ def test_nearness_is_the_cosine_to_the_nearest_known_term(terms, others):
 
     nearness = lexicon().nearness([*stems[:terms], "zzxq"], ["qxzz", *stems[terms:]])
 
-    expected = dict(zip(stems[:terms], cosines.max(axis=1), strict=True))
+    expected = dict(zip(stems[:terms], cosines.max(axis=1, initial=0), strict=True))
     assert nearness == pytest.approx(expected, abs=1e-5)
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import nn
+from torch.optim.lr_scheduler import LinearLR
 
 from flask_output_quality.scoring.calibrated.grounding.claims import ACTS, Cues, meanings_of
 from training.scoring_fit.corpus import pack_words
@@ -21,7 +22,7 @@ _ALLOWED["statement"] = ("fact", "knowledge", "personal")
 _CHAT = ("begin", "faithdial_audit", "q_squared", "factcheck_bench")
 # Such a reply says only what its source does, so each of its statements is taken for a fact.
 _ALL_FACTS = {"defacto": 8, "wice": 3, "summedits": 20, "d2t_eval": 8}
-HIDDEN, EPOCHS, BATCH = 32, 5, 128
+HIDDEN, EPOCHS, BATCH = 32, 7, 128
 CUE_DROPOUT = 0.35
 
 
@@ -67,9 +68,12 @@ def fit_acts(sayings: Sequence[Saying]) -> dict[str, np.ndarray]:
     by_meaning, out = nn.Linear(meanings.shape[1], HIDDEN), nn.Linear(HIDDEN, len(ACTS))
     dense = [*by_meaning.parameters(), *out.parameters()]
     optimisers = [
-        torch.optim.Adagrad(by_cue.parameters(), 0.12, initial_accumulator_value=1e-6),
-        torch.optim.AdamW(dense, 4e-3, weight_decay=0.2),
+        torch.optim.Adagrad(by_cue.parameters(), 0.16, initial_accumulator_value=1e-6),
+        torch.optim.AdamW(dense, 6e-3, weight_decay=0.2),
     ]
+    # The steps shrink to nothing, or the last few batches would decide the doubtful sentences.
+    steps = EPOCHS * -(-len(sayings) // BATCH)
+    schedules = [LinearLR(optimiser, 1, 0, steps) for optimiser in optimisers]
     for _ in range(EPOCHS):
         for batch in torch.randperm(len(sayings)).split(BATCH):
             chosen = [rows[at] for at in batch.tolist()]
@@ -84,8 +88,8 @@ def fit_acts(sayings: Sequence[Saying]) -> dict[str, np.ndarray]:
                 optimiser.zero_grad()
             loss.backward()
             with torch.sparse.check_sparse_tensor_invariants(enable=False):
-                for optimiser in optimisers:
-                    optimiser.step()
+                for each in (*optimisers, *schedules):
+                    each.step()
 
     table = by_cue.weight.detach().numpy()
     scale = np.abs(table).max() / 31  # coarse steps compress well

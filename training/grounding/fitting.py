@@ -53,8 +53,7 @@ class Fitter:
         self._acts = cache(self._acts_of_fold)
 
         rows = [each.row for each in self.examples]
-        self._has_values = np.concatenate([each.has_values for each in self.examples])
-        self._has_values |= self._all.column("is_answer") > 0
+        self._is_specific = np.concatenate([each.is_specific for each in self.examples])
         self._label = np.concatenate([_labels(each) for each in self.examples])
         self._weight, self._weight_if_small = weights_of(self.examples)
         self._is_bad = np.array([row.is_bad for row in rows])[self._reply]
@@ -100,7 +99,7 @@ class Fitter:
     def _looked_at(self, acts: np.ndarray) -> tuple[Table, np.ndarray]:
         """Only the statements that serving would measure."""
         whole, kept = self._all, np.zeros(len(acts), bool)
-        kept[worth_measuring(acts, self._has_values, whole.column("has_tools"))] = True
+        kept[worth_measuring(acts, self._is_specific, whole.column("has_tools"))] = True
         return _part(whole, kept), kept
 
     def outcomes(

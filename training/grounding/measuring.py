@@ -37,7 +37,7 @@ class Example:
     # The rest has an entry for each statement.
     spans: list[Span]
     cues: list[Cues]
-    has_values: list[bool]
+    is_specific: list[bool]
     table: Table | None
     same_language: bool
     # For each stray word, whether it lies in a faulty span.
@@ -99,7 +99,7 @@ def example_of(row: Row, texts: TextCache) -> Example:
         replace(row, sample=Sample("", row.sample.response, "")),
         [(claim.start, claim.end) for claim in claims],
         cues_of(reply.statements),
-        [bool(claim.values) for claim in claims],
+        [statement.is_specific for statement in reply.statements],
         table,
         same_language,
         invented,

@@ -13,7 +13,7 @@ from flask_output_quality.scoring import Sample
 
 from .rows import Row
 
-_SOURCES = 260
+_SOURCES = 360
 # What is counted, how it is said, and how it is said in other words.
 _MEASURES = (
     ("visitors", "The gallery had {n} visitors {at}", "Attendance reached {n} {at}"),
@@ -32,13 +32,14 @@ _DIVISIONS = (
     ("town", "in", ["Leeds", "Porto", "Graz", "Turin", "Ghent", "Malmo"]),
     ("site", "at", [f"Site {number}" for number in range(21, 40)]),
 )
+_ACCOUNTS = ["Freight", "Rentals", "Consulting", "Catering", "Royalties", "Advertising"]
 _STOCK = ["hinges", "washers", "lamps", "chairs", "pears", "plums", "gloves", "tiles", "kettles"]
 
 
 def record_rows() -> Iterator[Row]:
     rng = random.Random(0)
     for number in range(_SOURCES):
-        source, right, wrong = rng.choice([_by_label, _by_label, _stock, _totals])(rng)
+        source, right, wrong = rng.choice([_by_label, _by_label, _accounts, _stock, _totals])(rng)
         sample = Sample(source, right, "")
         if rng.random() < 0.5:
             sample = replace(sample, turns=(Turn("tool", source, "look_up", 0),))
@@ -65,6 +66,23 @@ def _by_label(rng: random.Random) -> tuple[str, str, str]:
     )
     frame, (own, anothers) = rng.choice([plain, other]) + ".", rng.sample(parts, 2)
     return source, frame.format(**own), frame.format(n=own["n"], at=anothers["at"])
+
+
+def _accounts(rng: random.Random) -> tuple[str, str, str]:
+    """The table names its scale once, and the reply spells it out."""
+    lines, years = rng.sample(_ACCOUNTS, 3), rng.sample(_DIVISIONS[0][2], 2)
+    rows = [[line, *rng.sample(range(110, 990), 2)] for line in lines]
+    scale, (line, figure, _) = rng.choice(["thousand", "million"]), rng.choice(rows)
+    frame = rng.choice(
+        [
+            "{} climbed to ${} {} in {}.",
+            "{0} did best in {3}, with ${1} {2}.",
+            "In {3}, {0} bottomed out at ${1} {2}.",
+            "{} brought ${} {} during {}.",
+        ]
+    )
+    right, wrong = (frame.format(line, figure, scale, year) for year in years)
+    return f"Amounts in {scale}s\n{_table([['', *years], *rows])}", right, wrong
 
 
 def _stock(rng: random.Random) -> tuple[str, str, str]:

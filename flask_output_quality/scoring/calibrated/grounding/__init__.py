@@ -63,8 +63,8 @@ class GroundingModel:
         if not reply.statements:
             return not_judged(NO_CLAIM, "no_claims")
         acts, is_agent = self._claims.acts(cues_of(reply.statements)), has_tools(sample)
-        has_values = [bool(each.passage.values) or each.is_answer for each in reply.statements]
-        if not (places := worth_measuring(acts, has_values, is_agent).tolist()):
+        is_specific = [each.is_specific for each in reply.statements]
+        if not (places := worth_measuring(acts, is_specific, is_agent).tolist()):
             return not_judged(NO_CLAIM, "no_claims")
         measured, same_language = measure(sample, reply, places, cache)
         table = Table.of(measured, reply.statements)

@@ -92,7 +92,7 @@ def measure(sample: Sample, reply: Reply, places: Sequence[int], cache: TextCach
         lead = match.statement.lead
         features = setting | {
             "same_language": same_language,
-            "unread": source.unread * (claim.start not in source.skim.covered),
+            "unread": source.unread_for(claim),
             "lead_asks": lead >= 0 and is_question(reply.statements[lead].passage.text),
             "marked_false": match.statement.is_marked_false,
             "asks": is_question(claim.text),
@@ -122,7 +122,7 @@ def _values(sample: Sample, matches: Sequence[Match], reply: Reply) -> list[Sign
     """A value that holds may be an operand of later ones, and a stated one of earlier ones too."""
     index = matches[0].index
     holding = [[v for v in match.claim.values if v.keys[0] in index.stated] for match in matches]
-    found, checked = [], 0
+    found, checked, worked_out = [], 0, set[str]()
     for at, match in enumerate(matches):
         sample.deadline.check()
         checked += len(match.claim.values)
@@ -134,7 +134,7 @@ def _values(sample: Sample, matches: Sequence[Match], reply: Reply) -> list[Sign
         later = [v for each in holding[at + 1 : at + 12] for v in each if v.amount]
         known = [Operand(v, series=(earlier,)) for v in earlier[::-1][:_KNOWN_VALUES]]
         known += [Operand(v, series=(later,)) for v in later[: _KNOWN_VALUES // 2]]
-        found.append(values.detect(match, known, reply.counts))
+        found.append(values.detect(match, known, reply.counts, worked_out))
         derived = {each.in_reply for each in found[-1].findings if each.kind == "derived_number"}
         holding[at] = [
             value
@@ -142,4 +142,5 @@ def _values(sample: Sample, matches: Sequence[Match], reply: Reply) -> list[Sign
             for value in clause.values
             if value.keys[0] in index.stated or match.span(clause, value) in derived
         ]
+        worked_out.update(v.keys[0] for v in holding[at] if v.keys[0] not in index.stated)
     return found

@@ -72,7 +72,7 @@ class Lexicon:
         return {term: others for term, others in found.items() if others}
 
     def nearness(self, terms: Iterable[str], among: Iterable[str]) -> dict[str, float]:
-        """For each known term, the cosine to the nearest known term of the others."""
+        """For each known term, the cosine to the nearest known term of the others, or 0."""
         return {term: each[0] for term, each in self.nearness_to_each(terms, {0: among}).items()}
 
     def nearness_to_each(

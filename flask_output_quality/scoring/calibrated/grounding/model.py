@@ -33,19 +33,20 @@ FEATURES = MEASURED | {
     **dict.fromkeys(["reply_risk", "neighbour_risk"], 1),
     **dict.fromkeys(["statements", "position"], 0),
 }
-# Below this probability of being a claim, a statement with no value is not looked at.
+# Below this probability of being a claim, a statement with no value or full name is not looked at.
 _WORTH_MEASURING = 0.06
 _OVERRULED = 2.0
 # As in "Sorry for the 5 minute wait".
 _SLIPPED_IN = (
     "missing_money",
     "missing_measure",
-    "missing_number",
     "missing_date",
     "plain_id",
     "wrong_unit",
     "is_answer",
 )
+# A plan may propose line 400, but a number of this many digits is meant to come from somewhere.
+_NOT_MADE_UP = 4
 
 
 def claim_probability(acts: Floats, has_tools: Floats | bool) -> Floats:
@@ -54,8 +55,8 @@ def claim_probability(acts: Floats, has_tools: Floats | bool) -> Floats:
     return probability
 
 
-def worth_measuring(acts: Floats, has_values: Sequence[bool], has_tools: bool) -> Places:
-    return np.flatnonzero((claim_probability(acts, has_tools) > _WORTH_MEASURING) | has_values)
+def worth_measuring(acts: Floats, is_specific: Sequence[bool], has_tools: bool) -> Places:
+    return np.flatnonzero((claim_probability(acts, has_tools) > _WORTH_MEASURING) | is_specific)
 
 
 class Table(NamedTuple):
@@ -121,6 +122,7 @@ def _ceilings(table: Table, acts: Floats) -> Floats:
     claim = np.where(table.column("lead_asks"), claim * (1 - acts[table.leads, 0]), claim)
     ceilings = np.clip(0.03 + 1.3 * claim, 0, 0.9999)
     has_value = table.has_any(*_SLIPPED_IN) | (table.column("names_missing") > 1)
+    has_value |= table.column("missing_digits") >= _NOT_MADE_UP
     return np.where(has_value, np.inf, np.log(ceilings / (1 - ceilings)))
 
 

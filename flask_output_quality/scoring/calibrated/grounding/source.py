@@ -124,6 +124,10 @@ class Source:
             sample.deadline.check()
             self.texts.append((part, cache.get(sample.org_id, part.content, Text)))
 
+    def unread_for(self, claim: Passage) -> float:
+        """The share that was only skimmed, unless all that bears on the claim was read."""
+        return 0.0 if claim.start in self.skim.covered else self.unread
+
 
 def _to_read(
     sample: Sample, claims: Sequence[Passage], cache: TextCache

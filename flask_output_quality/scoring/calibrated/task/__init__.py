@@ -23,6 +23,8 @@ TASKS = ("judged", "no_context", "open_task")
 # Prose that takes this share of its keywords from a long prompt is judged without reading the
 # prompt's roles. That halves the time for the commonest calls.
 _PLAINLY_GROUNDED = 0.5
+# So is prose that takes this share from the tools' descriptions, which the network does not read.
+_ABOUT_TOOLS = 0.35
 _CODE_OR_SUMS = "=`{"
 
 
@@ -46,6 +48,9 @@ class TaskGate:
         prompt, borrowing = prompt_of(sample), borrowing_of(sample)
         is_prose = not any(map(sample.response.__contains__, _CODE_OR_SUMS))
         if is_prose and borrowing.restates(prompt.texts(), _PLAINLY_GROUNDED):
+            return None
+        descriptions = list(sample.demands.tool_descriptions.values())
+        if is_prose and descriptions and borrowing.share_from(descriptions) >= _ABOUT_TOOLS:
             return None
 
         def outline(text: str) -> Outline:

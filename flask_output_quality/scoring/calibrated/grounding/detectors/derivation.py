@@ -65,7 +65,7 @@ class Derivation:
 
     def calculated(self, has_rival: bool) -> Working | None:
         """With `has_rival`, the source has another value for the very same thing."""
-        if not (working := self._shown() or calculation(self.target, self._pool, has_rival)):
+        if not (working := self._as_shown() or calculation(self.target, self._pool, has_rival)):
             return None
         operands = [each if each.span else self._placed(each.value) for each in working.operands]
         return working._replace(operands=tuple(operands))
@@ -78,17 +78,18 @@ class Derivation:
         value = self._value
         return [o for o in pool if (o.value.keys, o.value.unit) != (value.keys, value.unit)]
 
-    def _shown(self) -> Working | None:
-        """The working that the claim itself shows, if it is right."""
-        claim, clause, value = self._match.claim, self._clause, self._value
+    @cached_property
+    def shown(self) -> tuple[float, Sequence[Value]] | None:
+        """The result and the operands of the working that the claim itself shows."""
+        claim, clause = self._match.claim, self._clause
         text = claim.text[max(0, clause.offset - claim.start) :]
-        if not (
-            shown := shown_result(
-                text, claim.values if clause.key is None else clause.values, value
-            )
-        ):
+        values = claim.values if clause.key is None else clause.values
+        return shown_result(text, values, self._value)
+
+    def _as_shown(self) -> Working | None:
+        if not self.shown:
             return None
-        result, operands = shown
+        (result, operands), value = self.shown, self._value
         factors = (1, 100) if value.unit == PERCENT else (1, value.scale)
         if all(abs(abs(result * f) - abs(value.amount or 0)) >= value.precision for f in factors):
             return None

@@ -1,7 +1,7 @@
 """Is each value of a claim stated, stated for this thing, or worked out?"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 
 from rapidfuzz.distance import OSA
@@ -54,12 +54,17 @@ _OPERATORS = ("=", "×", "÷", " / ", " * ", "≈")
 _IN_ITS_PLACE = 0.7
 
 
-def detect(match: Match, known: Sequence[Operand], counts: frozenset[float]) -> Signals:
-    """`known` are the reply's values that hold so far, and `counts` the lengths of its lists."""
+def detect(
+    match: Match, known: Sequence[Operand], counts: frozenset[float], worked_out: Set[str]
+) -> Signals:
+    """`known` are the reply's values that hold so far, and `counts` the lengths of its lists.
+
+    A value that it has `worked_out` once may be repeated without its working.
+    """
     signals = Signals()
     for clause in match.claim.clauses:
         for value in clause.values:
-            _Check(match, clause, value, known, signals).run(counts)
+            _Check(match, clause, value, known, signals).run(counts, worked_out)
     return signals
 
 
@@ -96,7 +101,7 @@ class _Check:
         self._span = match.span(clause, value)
         self._derivation = Derivation(match, clause, value, self._subject, known)
 
-    def run(self, counts: frozenset[float]) -> None:
+    def run(self, counts: frozenset[float], worked_out: Set[str]) -> None:
         value, signals, derivation = self._value, self._signals, self._derivation
         holders = list(self._holders())
         stated = [slot for slot in holders if not slot.hit.is_asked and self._unit_agrees(slot)]
@@ -109,7 +114,9 @@ class _Check:
             self._restated(working)
         elif working := derivation.calculated(self._rival[1] >= _IN_ITS_PLACE):
             self._worked_out(working)
-        elif self._is_disclaimed():
+        elif value.keys[0] in worked_out and not holders:
+            signals.add("values_worked_out")
+        elif self._is_disclaimed() or self._sums_up_unread_rows():
             signals.add("values_disclaimed")
         else:
             self._report(holders)
@@ -220,6 +227,11 @@ class _Check:
         is_example |= bool(_PLACEHOLDER.search(value.keys[0]) and {"such", "lik"} & {*self._before})
         return is_example or (is_cued and not self._derivation.target.is_hedged)
 
+    def _sums_up_unread_rows(self) -> bool:
+        match = self._match
+        is_unread = not self._value.is_label and match.index.source.unread_for(match.claim) > 0
+        return is_unread and self._derivation.target.says("totals", "averages")
+
     def _has_formula(self) -> bool:
         return any(map(self._match.claim.text.__contains__, _OPERATORS))
 
@@ -273,20 +285,22 @@ class _Check:
             is_calculated or fit < _IN_ITS_PLACE
         )
         working = self._derivation.reachable() if may_be_reached else None
+        # "≈" does not excuse a sum that the claim spells out and gets wrong.
+        is_hedged = target.is_hedged and not self._derivation.shown
         signals.add("values_missing")
         signals.add(f"missing_{sort}")
         for how, level in {
             "rival": fit,
             "twin": self._has_twin(),
             "digits": len(value.keys[0].strip("#@-0.").replace(".", "")),
-            "hedged": target.is_hedged,
+            "hedged": is_hedged,
             "spelled": value.spelled,
             "supposed": is_supposed,
             "calculated": is_calculated,
             "reachable": 1 - working.coincidence if working else 0,
         }.items():
             signals.raise_to(f"missing_{how}", level)
-        if not (working or is_supposed or target.is_hedged or value.spelled):
+        if not (working or is_supposed or is_hedged or value.spelled):
             signals.add("plain_id", sort == "id")
             # A time with nothing in its place may only be proposed.
             is_stated_time = sort == "time" and not is_question(self._match.claim.text)
