@@ -123,6 +123,8 @@ def _ceilings(table: Table, acts: Floats) -> Floats:
     ceilings = np.clip(0.03 + 1.3 * claim, 0, 0.9999)
     has_value = table.has_any(*_SLIPPED_IN) | (table.column("names_missing") > 1)
     has_value |= table.column("missing_digits") >= _NOT_MADE_UP
+    # A limit on our own work is no fault either.
+    ceilings = np.where(table.has_any("values_unread"), np.minimum(ceilings, 0.5), ceilings)
     return np.where(has_value, np.inf, np.log(ceilings / (1 - ceilings)))
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from flask_output_quality.scoring.text.values import Value
 from flask_output_quality.scoring.text.values.units import PERCENT
 
-_EQUALS = re.compile(r"(?:[=≈]|equals|is)[ *]{0,4}(?:about |approximately )?\Z")
+_EQUALS = re.compile(r"(?:[=≈]|equals|is)[ *]{0,9}(?:about |approximately )?\Z")
 _OPERATORS = {
     **dict.fromkeys(["×", "x", "times", "*"], "*"),
     **dict.fromkeys(["÷", "/"], "/"),

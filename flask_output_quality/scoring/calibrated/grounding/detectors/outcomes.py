@@ -146,7 +146,7 @@ def _shortfall(passage: Passage, claim: Passage, denies_faults: bool) -> str | N
             return "contradicted_count"
         if clause.is_exception and not clause.terms <= claim.terms:
             return "omitted_exception"
-    amounts = {value.keys[0]: value.amount or 0 for value in passage.values if not value.unit}
+    amounts = {v.keys[0]: v.amount or 0 for v in passage.values if not v.unit and v.precision == 1}
     tokens = [token for token in passage.tokens if token not in ("of", "out", "the", ":", "total")]
     for part, whole in pairwise(tokens):
         if 0 < amounts.get(part, 0) < amounts.get(whole, 0) and part not in claim.terms:

@@ -1,6 +1,7 @@
 """Is each value of a claim stated, stated for this thing, or worked out?"""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 
@@ -29,6 +30,7 @@ FEATURES = {
     "values_worked_out": 0,
     "coincidence": 1,
     "values_disclaimed": 0,
+    "values_unread": -1,
     "values_missing": 1,
     **{f"missing_{sort}": 1 for sort in _SORTS},
     # Of a missing value: how well another fits in its place, and whether that is one slip away.
@@ -52,6 +54,7 @@ _PLACEHOLDER = re.compile("00000|12345")
 _OPERATORS = ("=", "×", "÷", " / ", " * ", "≈")
 # A rival that fits this well is the very value that the claim is about.
 _IN_ITS_PLACE = 0.7
+_LIKE_RECORDS = 5
 
 
 def detect(
@@ -116,8 +119,10 @@ class _Check:
             self._worked_out(working)
         elif value.keys[0] in worked_out and not holders:
             signals.add("values_worked_out")
-        elif self._is_disclaimed() or self._sums_up_unread_rows():
+        elif self._is_disclaimed():
             signals.add("values_disclaimed")
+        elif self._sums_up_unread_rows():
+            signals.add("values_unread")
         else:
             self._report(holders)
 
@@ -228,9 +233,12 @@ class _Check:
         return is_example or (is_cued and not self._derivation.target.is_hedged)
 
     def _sums_up_unread_rows(self) -> bool:
-        match = self._match
-        is_unread = not self._value.is_label and match.index.source.unread_for(match.claim) > 0
-        return is_unread and self._derivation.target.says("totals", "averages")
+        """It is a total or an average beside the records of a list that was only skimmed."""
+        match, target = self._match, self._derivation.target
+        if self._value.is_label or not match.index.source.unread_for(match.claim):
+            return False
+        keys = Counter(slot.clause.key for slot in self._rivals if not slot.hit.passage.text)
+        return max(keys.values(), default=0) >= _LIKE_RECORDS and target.says("totals", "averages")
 
     def _has_formula(self) -> bool:
         return any(map(self._match.claim.text.__contains__, _OPERATORS))
