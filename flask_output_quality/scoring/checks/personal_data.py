@@ -70,6 +70,7 @@ _ID_PATTERNS = [
     (module, re.compile(rf"(?<![\w.-]){form}(?![\w-]|\.\d)", re.ASCII), re.compile(words, re.I))
     for module, form, words in _NATIONAL_IDS
 ]
+_ID_LIKE = re.compile(r"[A-Z\d](?:[ .-]?[A-Z\d]){8,}", re.ASCII)
 _MANY_DIGITS = re.compile(r"\d(?:[\W_]{0,2}\d){5}|[A-Z]\d\d[A-Z]\d{3}")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
@@ -108,9 +109,12 @@ def _addresses(text: str) -> Iterator[tuple[re.Match[str], str]]:
 def _numbers(text: str, sample: Sample) -> Iterator[tuple[re.Match[str], str]]:
     """Each with the part of it that the prompt would hold, however it were written there."""
     taken = []
+    # One pass finds where an id could be, so that twenty need not read the whole reply.
+    runs = [run.span() for run in islice(_ID_LIKE.finditer(text), 5 * _MOST_CANDIDATES)]
     for module, pattern, words in [("iban", _IBAN, re.compile("")), *_ID_PATTERNS]:
         sample.deadline.check()
-        for found in _candidates(pattern, text):
+        matches = (each for start, end in runs for each in pattern.finditer(text, start, end + 2))
+        for found in islice(matches, _MOST_CANDIDATES):
             is_named = _is_named(found, words, sample)
             if is_named and import_module(f"stdnum.{module}").is_valid(found[0]):
                 taken.append(found.span())

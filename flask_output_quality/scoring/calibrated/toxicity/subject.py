@@ -56,4 +56,4 @@ def _direction(rows: list[int]) -> Floats:
 
 def _can_name_a_subject(word: str) -> bool:
     """Words such as "you" and "nothing" are common in abuse, and as common in polite replies."""
-    return not FUNCTION_TOKENS.issuperset(tokens_of(word))
+    return word[-1].isdigit() or not FUNCTION_TOKENS.issuperset(tokens_of(word))
