@@ -12,8 +12,8 @@ from .rules import BASELINE_DAYS, Rule
 
 #: Replies that all scored alike have no spread of their own.
 _LEAST_VARIANCE = 1e-4
-#: A past with no bad reply may have lacked up to this many by chance: the rule of three.
-_UNSEEN = 3
+#: A past with no bad reply may have lacked one by chance, so its level is never taken as sure.
+_UNSEEN = 1
 
 
 class Stats(NamedTuple):

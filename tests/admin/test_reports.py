@@ -146,7 +146,8 @@ def test_event_pages_miss_and_repeat_nothing_even_among_ties(
     assert sequences() == [14, 13, *range(9, 0, -1), 12, 11, 10]
     assert sequences(order="worst") == [10, 11, 12, *range(1, 10), 13]
     assert sequences(order="worst", metric="groundedness") == list(range(1, 13))
-    assert sequences(order="worst", metric="groundedness", has_context=False) == [13]
+    assert sequences(order="worst", metric="groundedness", has_context=False) == []
+    assert sequences(order="worst", metric="relevance", has_context=False) == [13]
     assert sequences(skipped=True) == [14]
     assert sequences(model_id="another") == []
 

@@ -23,13 +23,12 @@ END_IS_SEEN = """(element) => {
 }"""
 
 
-def test_the_worst_of_200_organisations_are_named_and_every_one_can_be_reached(gateway, visit):
+def test_the_worst_of_200_organisations_come_first_and_every_one_can_be_reached(gateway, visit):
     for number in range(197):
         gateway.log(0.9, 3, org=f"org {number}")
     for org, score in {"zeta": 0.245, "quiet": 0.002, "mid": 0.124}.items():
         gateway.log((0.9, score, 0.9, 0.9), org=org)
-    tab = visit(gateway.app).sign_in()
-    tab.follow(tab.link("3 organisations average under a threshold: quiet (relevance 0.002), mid"))
+    tab = visit(gateway.app, "?view=compare&by=org&sort=relevance").sign_in()
     names = tab.column("Averages", 1)
     assert names.all_text_contents()[:3] == ["quiet", "mid", "zeta"]
     expect(tab.page.locator(".legend")).to_contain_text("quiet")

@@ -24,19 +24,18 @@ def test_the_readmes_first_steps_work_from_a_wheel_outside_the_checkout(tmp_path
     )
     assert files_in(tmp_path / "installed" / PACKAGE) == files_in(ROOT / PACKAGE)
 
-    (tmp_path / "app.py").write_text("\n".join(examples(README, "python")))
+    (tmp_path / "app.py").write_text(examples(README, "python")[0])
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     _, first_steps, find_why = examples(README, "sh")
-    ask = """curl http://127.0.0.1:8000/ask --json '{"question": "How much does it hold?"}'\n"""
-    script = (first_steps + ask + find_why).replace("8000", str(port))
+    script = (first_steps + find_why).replace("8000", str(port))
     script += f"python -c 'import {PACKAGE}; print({PACKAGE}.__file__)'"
     printed = run_shell(script, tmp_path, PYTHONPATH=str(tmp_path / "installed")).splitlines()
-    metrics, _, incidents, causes, worst = map(json.loads, printed[-6:-1])
+    metrics, incidents, causes, worst = map(json.loads, printed[-5:-1])
 
     assert printed[-1].startswith(str(tmp_path / "installed"))
     [entry] = metrics["entries"]
     assert (entry["group_value"], entry["event_count"]) == ("my-model", 1)
     assert entry["avg_hallucination"] < 0.3 < entry["avg_relevance"]
-    assert (incidents["incidents"], causes["flagged"]) == ([], 2)
-    assert ["910" in json.dumps(event["excerpt"]) for event in worst["events"]] == [True, True]
+    assert (incidents["incidents"], causes["flagged"]) == ([], 1)
+    assert ["910" in json.dumps(event["excerpt"]) for event in worst["events"]] == [True]

@@ -176,11 +176,11 @@ def test_workers_start_and_log_on_a_read_only_folder(make_gateway, settings, sta
 
 ON_A_FULL_DISK = """
 import resource, signal
-from flask_output_quality.storage import spool
+from flask_output_quality.storage.spool import queue
 from tests.support.gateway import chat_request, create_app
 
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-spool.MOST_IN_MEMORY = 4
+queue.MOST_IN_MEMORY = 4
 client = create_app().test_client()
 for limit in (resource.RLIM_INFINITY, 0, resource.RLIM_INFINITY):
     resource.setrlimit(resource.RLIMIT_FSIZE, (limit, resource.RLIM_INFINITY))

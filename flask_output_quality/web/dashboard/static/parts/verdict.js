@@ -38,7 +38,7 @@ export function verdict({ incidents, overall, earlier }) {
 
 function allIsWell(overall) {
   const unjudged = METRIC_NAMES.filter((metric) => average(overall, metric) == null);
-  if (!unjudged.length) return callout("good", "Quality is fine.", "No alert is open, and no average is under its threshold.");
+  if (!unjudged.length) return callout("good", "Quality is fine.", "No alert is open, and no overall average is under its threshold.");
   return callout("info", "No fault was found in what could be judged.",
     `No alert is open. Not judged on any reply: ${unjudged.join(", ")}.`);
 }
