@@ -92,7 +92,7 @@ def chances_over_a_day(replies, limit):
     """On a first day, with no earlier traffic to go by."""
     pacing = Pacing()
     for at, reply in enumerate(replies):
-        its = pacing.chance(reply.score < THRESHOLD, limit, 1 + at, 1 + len(replies))
+        its = pacing.probability(reply.score < THRESHOLD, limit, 1 + at, 1 + len(replies))
         pacing.calls += its
         yield its
 
