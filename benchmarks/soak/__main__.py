@@ -3,8 +3,7 @@
 python -m benchmarks.soak [--calls N] [--minutes N] [--set-up postgresql|sqlite] [--seed N]
 
 It exits with 1 if a reply was changed or failed, an entry was doubled or is missing with no
-account of it, an admin route gave a 500, or the chain does not verify. It prints the two tables
-of docs/production.md.
+account of it, an admin route gave a 500, or the chain does not verify.
 """
 
 import argparse

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from flask_output_quality._util.times import DAY, utc_now
 from flask_output_quality.scoring.dimensions import DIMENSIONS
+from flask_output_quality.storage.log.filters import is_judged
 from flask_output_quality.storage.schema import SCALE, audit_log
 from tests.support.database_servers import PostgreSQL
 
@@ -40,6 +41,7 @@ PAGES = (
     "alerts?",
     "prometheus?",
 )
+WITHOUT_A_PERIOD = ("alerts", "prometheus")
 
 
 def on_postgresql():
@@ -71,16 +73,21 @@ def _getting(gateway, path):
     def get():
         route, _, query = path.partition("?")
         asked = dict(pair.split("=") for pair in query.split("&") if pair)
-        reply = gateway.call(f"/quality/{route}", period="month", **asked)
+        if "/" not in route and route not in WITHOUT_A_PERIOD:
+            asked["period"] = "month"
+        reply = gateway.call(f"/quality/{route}", **asked)
         assert reply.status_code == 200, reply.text
         return reply
 
     return get
 
 
-def _group_by(gateway, window, column="model_id"):
-    """The count and the four averages."""
-    scores = (sa.func.avg(audit_log.c[metric]) for metric in DIMENSIONS)
+def _group_by(gateway, window, column="model_id", only_judged=False):
+    """The count and the four averages. The one that is timed is spared leaving out fillers."""
+    scores = [audit_log.c[metric] for metric in DIMENSIONS]
+    if only_judged:
+        scores = [sa.case((is_judged(score.name), score)) for score in scores]
+    scores = map(sa.func.avg, scores)
     query = sa.select(audit_log.c[column], sa.func.count(), *scores).group_by(column)
     # Concatenation rules out the indexes: for a month of a month's rows, a plain scan is best.
     timestamp = audit_log.c.timestamp + ""
@@ -94,7 +101,7 @@ def _metrics(gateway, what, target=""):
     ask = _getting(gateway, "metrics?group_by=org")
     report = ask().json
     group_by = partial(_group_by, gateway, report["window"], "org_id")
-    recount = group_by()
+    recount = group_by(only_judged=True)
     assert len(recount) == len(report["entries"])
     for entry in report["entries"]:
         count, *means = recount[entry["group_value"]]
