@@ -27,6 +27,7 @@ from flask_output_quality.storage.schema import (
     rollups,
 )
 from tests.support.gateway import SECRET_KEY, Gateway
+from tests.support.waiting import wait_until
 
 ORGANISATIONS, MODELS, DAYS = 200, 10, 30
 QUESTIONS = ("When will my refund arrive?", "Is my parcel late?", "How do I change my address?")
@@ -103,6 +104,8 @@ def fill(gateway, entries):
     if engine.name == "postgresql":  # as autovacuum would have, over a month
         with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             connection.exec_driver_sql(f"VACUUM ANALYZE {audit_log.name}, {rollups.name}")
+    # Those locks may have stalled the gateway's own threads, and admins are refused meanwhile.
+    wait_until(lambda: gateway.call("/quality/metrics").status_code == 200, timeout=60)
 
 
 def _copy_first_day(connection, first_day, days_later, a_day):
