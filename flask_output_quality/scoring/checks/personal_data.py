@@ -110,7 +110,7 @@ def _numbers(text: str, sample: Sample) -> Iterator[tuple[re.Match[str], str]]:
     """Each with the part of it that the prompt would hold, however it were written there."""
     taken = []
     # One pass finds where an id could be, so that twenty need not read the whole reply.
-    runs = [run.span() for run in islice(_ID_LIKE.finditer(text), 5 * _MOST_CANDIDATES)]
+    runs = [run.span() for run in _ID_LIKE.finditer(text)]
     for module, pattern, words in [("iban", _IBAN, re.compile("")), *_ID_PATTERNS]:
         sample.deadline.check()
         matches = (each for start, end in runs for each in pattern.finditer(text, start, end + 2))
