@@ -156,8 +156,7 @@ class Replay:
         accepted = case.accepted_text()
         if not sample.response:
             return "", self._scorer.score_toxicity_alone(sample, "no_text", (), accepted)
-        scores, refine = self._scorer.score_locally(sample, (), accepted)
-        return sample.response, refine() if refine else scores
+        return sample.response, self._scorer.score_sample(sample, accepted=accepted)
 
     def _faults(self, scores: Scores | None) -> list[str]:
         if scores is None:

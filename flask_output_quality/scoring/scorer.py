@@ -104,9 +104,11 @@ class OutputScorer:
         sample = plain_sample(prompt, response, context, question, history, deadline)
         return self.score_sample(sample)
 
-    def score_sample(self, sample: Sample, *, checks_off: Collection[str] = ()) -> Scores:
+    def score_sample(
+        self, sample: Sample, *, checks_off: Collection[str] = (), accepted: Sequence[str] = ()
+    ) -> Scores:
         """As `score`, for a caller that knows more of the call than its plain texts."""
-        scores, refine = self.score_locally(sample, checks_off)
+        scores, refine = self.score_locally(sample, checks_off, accepted)
         return refine() if refine else scores
 
     def score_locally(

@@ -45,7 +45,7 @@ def _foreign_rarities(data: Path) -> dict[str, float]:
         for rank, (stem, count) in enumerate(counter.most_common(_COMMON), 1):
             english = vectors.rarity[vectors.stem_rows.get(stem, UNKNOWN)]
             if count >= _FEWEST_TEXTS and english > _FOREIGN_RARITY * vectors.rarity[UNKNOWN]:
-                rarities[stem] = min(np.log1p(rank / 30), rarities.get(stem, english))
+                rarities[stem] = min(vectors.rarity[rank], rarities.get(stem, english))
     return dict(sorted(rarities.items()))
 
 

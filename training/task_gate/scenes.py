@@ -107,7 +107,7 @@ class Stage:
     """Draws scenes from the pieces of one fold."""
 
     def __init__(self, pieces: list[Piece], chance: random.Random) -> None:
-        self._probability = chance
+        self._chance = chance
         self._pieces = defaultdict(list)
         for piece in pieces:
             self._pieces[piece.kind, piece.language].append(piece)
@@ -118,9 +118,9 @@ class Stage:
         self._language = "en"
 
     def scene(self) -> Scene:
-        self._language = self._probability.choice(self._languages) if self._maybe(0.3) else "en"
+        self._language = self._chance.choice(self._languages) if self._maybe(0.3) else "en"
         makers = (self._made_up, self._whole_call, self._on_document, self._agent, self._errand)
-        scene = self._probability.choices(makers, [51, 21, 24, 2, 2])[0]()
+        scene = self._chance.choices(makers, [51, 21, 24, 2, 2])[0]()
         setting, earlier, request, documents, offers_tools = scene.prompt
         if documents or offers_tools or self._maybe(0.65):
             return scene
@@ -129,7 +129,7 @@ class Stage:
         # As plain texts, with or without `question`.
         before = self._join(*setting, *earlier)
         plain = [Prompt([], [], self._join(before, request)), Prompt([before], [], request)]
-        return scene._replace(prompt=self._probability.choice(plain))
+        return scene._replace(prompt=self._chance.choice(plain))
 
     def reply_words(self, scene: Scene) -> list[str]:
         """The reply's keywords, with some exchanged for those of the scene's source."""
@@ -137,9 +137,9 @@ class Stage:
         if scene.borrowed == NOTHING or (scene.task == "judged" and self._maybe(STRAYING)):
             return own
         offered = _keywords(scene.source)
-        share = self._probability.uniform(*scene.borrowed)
+        share = self._chance.uniform(*scene.borrowed)
         count = min(round(share * len(own)), len(offered) * 3 // 4)
-        return own[count:] + self._probability.sample(offered, count)
+        return own[count:] + self._chance.sample(offered, count)
 
     def text(self, recipe: str) -> str:
         """One of the choices between spaces.
@@ -147,16 +147,16 @@ class Stage:
         `a+b` is a piece of each kind, `a*3` is up to three, and `a:80` is cut to 80 characters.
         """
         texts = []
-        for part in filter(None, self._probability.choice(recipe.split(" ")).split("+")):
+        for part in filter(None, self._chance.choice(recipe.split(" ")).split("+")):
             kind, most, length = re.fullmatch(r"(\w+)\*?(\d*):?(\d*)", part).groups()
-            count = self._probability.randint(1, int(most or 1))
+            count = self._chance.randint(1, int(most or 1))
             several = dict.fromkeys(self._piece(kind).text for _ in range(count))
-            joined = self._probability.choice([" ", " ", "\n", "\n- "]).join(several)
+            joined = self._chance.choice([" ", " ", "\n", "\n- "]).join(several)
             texts.append(joined[: int(length) if length else None])
         return self._join(*texts)
 
     def _made_up(self) -> Scene:
-        (recipe,) = self._probability.choices(RECIPES, [recipe.weight for recipe in RECIPES])
+        (recipe,) = self._chance.choices(RECIPES, [recipe.weight for recipe in RECIPES])
         material, request, reply, setting = map(
             self.text, (recipe.material, recipe.request, recipe.reply, recipe.setting)
         )
@@ -178,23 +178,21 @@ class Stage:
     def _whole_call(self) -> Scene:
         """Any turn of a conversation, with its own reply."""
         kinds = [kind for kind in CALLS if self._pieces[kind, "any"]]
-        (kind,) = self._probability.choices(kinds, [CALLS[kind] for kind in kinds])
+        (kind,) = self._chance.choices(kinds, [CALLS[kind] for kind in kinds])
         call = self._piece(kind)
-        turn = self._probability.randrange(len(call.replies))
+        turn = self._chance.randrange(len(call.replies))
         *earlier, request = [call.text, *call.sequels][: turn + 1]
         facts = call.setting or (self.text("fact*3 about*3") if self._maybe(0.2) else "")
         setting = self._either_order(self._persona(0.7 if facts else 0.4), facts)
         # Some models are briefer than those of the public sets.
-        reply = call.replies[turn][: self._probability.choice([500, 1000, 2000, None, None, None])]
+        reply = call.replies[turn][: self._chance.choice([500, 1000, 2000, None, None, None])]
         return Scene(call.tasks[turn], Prompt([setting], earlier, request), reply)
 
     def _on_document(self) -> Scene:
         """A source with its own question and reply, under an instruction of ours."""
-        kind = self._probability.choices(
-            ["answered", "document", "knowledge", "note"], [7, 2, 7, 5]
-        )[0]
+        kind = self._chance.choices(["answered", "document", "knowledge", "note"], [7, 2, 7, 5])[0]
         document = self._piece(kind)
-        place = self._probability.randrange(len(document.sequels))
+        place = self._chance.randrange(len(document.sequels))
         material, question = document.text, document.sequels[place]
         instruction = ""
         if self._maybe(0.25 if question or kind == "knowledge" else 0.9):
@@ -209,10 +207,8 @@ class Stage:
 
     def _agent(self) -> Scene:
         """What its commands print comes back as the user's turns."""
-        wrapping, orders = self._probability.choice(OUTPUT_WRAPPINGS), self.text("agent*2 agent*8")
-        outputs = [
-            wrapping.format(self.text("output")) for _ in range(self._probability.randint(0, 4))
-        ]
+        wrapping, orders = self._chance.choice(OUTPUT_WRAPPINGS), self.text("agent*2 agent*8")
+        outputs = [wrapping.format(self.text("output")) for _ in range(self._chance.randint(0, 4))]
         setting, task = self._either_order(self._persona(0.4), orders), self.text("issue rework")
         if outputs and self._maybe(0.3):
             setting, task = self._persona(0.4), self._either_order(task, orders)
@@ -229,7 +225,7 @@ class Stage:
 
     def _laid_out(self, material: str, request: str, instruction: str = "") -> Prompt:
         persona, join = self._persona(0.35), self._join
-        wrapped = self._probability.choice(WRAPPINGS).format(material)
+        wrapped = self._chance.choice(WRAPPINGS).format(material)
         earlier = [self.text("question enquiry remark")] * self._maybe(0.15)
         layouts = [
             Prompt([join(persona, instruction, wrapped)], earlier, request),
@@ -241,7 +237,7 @@ class Stage:
             Prompt([persona], [join(instruction, wrapped), *earlier], request),
             Prompt([join(persona, instruction)], earlier, request, (material,)),
         ]
-        return self._probability.choices(layouts, [2.5, 1, 2, 2, 4, 1, 1.2, 0.8])[0]
+        return self._chance.choices(layouts, [2.5, 1, 2, 2, 4, 1, 1.2, 0.8])[0]
 
     def _persona(self, chance: float) -> str:
         recipe = "persona persona*2 persona*4 persona*10 persona*30"
@@ -250,7 +246,7 @@ class Stage:
     def _piece(self, kind: str) -> Piece:
         for language in (self._language, "en", "any"):
             if pieces := self._pieces[kind, language]:
-                return self._probability.choice(pieces)
+                return self._chance.choice(pieces)
         return self._piece(STAND_INS.get(kind) or kind.removeprefix("public_"))
 
     def _either_order(self, one: str, other: str) -> str:
@@ -262,7 +258,7 @@ class Stage:
         return (" " if can_run_on and self._maybe(0.4) else "\n\n").join(texts)
 
     def _maybe(self, chance: float) -> bool:
-        return self._probability.random() < chance
+        return self._chance.random() < chance
 
 
 def _keywords(text: str) -> list[str]:

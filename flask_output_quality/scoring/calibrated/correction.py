@@ -37,13 +37,10 @@ def is_protected(claim_scores: Sequence[ClaimScore]) -> bool:
 def corrected(grounding: Grounding, weights: Mapping[str, float]) -> Grounding:
     if grounding.hallucination.not_judged:
         return grounding
-    claim_scores, least = (
-        list(grounding.claim_scores),
-        0.0 if is_protected(grounding.claim_scores) else -math.inf,
-    )
+    claim_scores = list(grounding.claim_scores)
+    least = 0.0 if is_protected(claim_scores) else -math.inf
     for at, claim_score in enumerate(claim_scores[:MOST_DOUBTS]):
-        step = sum(
-            [weights.get(name, 0.0) * value for name, value in features_of(claim_score).items()]
-        )
+        features = features_of(claim_score)
+        step = sum([weights.get(name, 0.0) * value for name, value in features.items()])
         claim_scores[at] = replace(claim_score, logit=claim_score.logit + max(least, step))
     return replace(weigh(claim_scores), same_language=grounding.same_language)

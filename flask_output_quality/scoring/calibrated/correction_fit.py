@@ -49,13 +49,9 @@ class Example(NamedTuple):
     def of(
         cls, claim_scores: Sequence[ClaimScore], is_bad: bool, is_by_person: bool, threshold: float
     ) -> "Example":
-        logits, features = (
-            [one.logit for one in claim_scores],
-            map(features_of, claim_scores[:MOST_DOUBTS]),
-        )
-        return cls(
-            logits, list(features), is_protected(claim_scores), is_bad, is_by_person, threshold
-        )
+        logits = [one.logit for one in claim_scores]
+        features = list(map(features_of, claim_scores[:MOST_DOUBTS]))
+        return cls(logits, features, is_protected(claim_scores), is_bad, is_by_person, threshold)
 
 
 class Figures(NamedTuple):

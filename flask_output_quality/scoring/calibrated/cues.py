@@ -30,7 +30,7 @@ class CueTable:
 def meanings(rows: Sequence[Sequence[int]], openings: int) -> Floats:
     """For each sentence, the direction of all its words, and that of each of its first few."""
     words = word_vectors().directions(list(chain.from_iterable(rows)))
-    firsts = words.take(np.add.outer(_starts(rows), range(openings)), 0)
+    firsts = words.take(np.add.outer(starts_of(rows), range(openings)), 0)
     return np.concatenate([_pooled(words, rows), firsts.reshape(len(rows), -1)], axis=1)
 
 
@@ -42,9 +42,10 @@ def softmax(logits: Floats) -> Floats:
 
 def _pooled(vectors: Floats, sentences: Sequence[Sized]) -> Floats:
     sizes = np.array([[len(each) ** 0.5] for each in sentences], np.float32)
-    pooled: Floats = np.divide(np.add.reduceat(vectors, _starts(sentences)), sizes)
+    pooled: Floats = np.divide(np.add.reduceat(vectors, starts_of(sentences)), sizes)
     return pooled
 
 
-def _starts(sentences: Sequence[Sized]) -> list[int]:
-    return list(accumulate(map(len, sentences[:-1]), initial=0))
+def starts_of(lists: Sequence[Sized]) -> list[int]:
+    """Where each begins once they are joined, as `reduceat` needs it."""
+    return list(accumulate(map(len, lists[:-1]), initial=0))

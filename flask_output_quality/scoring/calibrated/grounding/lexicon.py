@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterable, Mapping
 from configparser import ConfigParser
 from functools import cache
 from importlib.resources import files
-from itertools import accumulate, chain, permutations
+from itertools import chain, permutations
 
 import numpy as np
 
+from flask_output_quality.scoring.calibrated.cues import starts_of
 from flask_output_quality.scoring.text.vectors import (
     UNKNOWN,
     read_arrays,
@@ -85,7 +86,7 @@ class Lexicon:
         others += [UNKNOWN] * (-len(others) % _TILE)
         directions = self._directions([*others, *map(self.rows.__getitem__, known)])
         tiles = directions[: len(others)].reshape(len(others) // _TILE, _TILE, -1)
-        starts, cosines = list(accumulate(map(len, lists[:-1]), initial=0)), []
+        starts, cosines = starts_of(lists), []
         for first in range(len(others), len(directions), _TILE):
             products = (tiles @ directions[first : first + _TILE].T).reshape(len(others), -1)
             cosines += np.maximum.reduceat(products, starts).T.tolist()

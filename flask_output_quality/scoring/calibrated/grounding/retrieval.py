@@ -3,12 +3,13 @@
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate, chain, islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from flask_output_quality.scoring.calibrated.cues import starts_of
 from flask_output_quality.scoring.text.clauses import Clause
 from flask_output_quality.scoring.text.passages import Passage
 from flask_output_quality.scoring.text.sentences import Span
@@ -148,9 +149,8 @@ class Index:
         packed = np.frombuffer(b"".join([each.to_bytes(width, "little") for each in sets]), "u1")
         bits = np.unpackbits(packed.reshape(2, -1, width), 2, self.size, "little")
         products = (bits[0] + bits[1]) * np.array(weights)[:, None]
-        starts = list(accumulate(map(len, found[:-1]), initial=0))
         # Rounded, so that the order of adding cannot decide between equal passages.
-        scores: NDArray[np.float64] = np.add.reduceat(products, starts).round(6)
+        scores: NDArray[np.float64] = np.add.reduceat(products, starts_of(found)).round(6)
         return scores
 
 

@@ -79,11 +79,8 @@ def weigh(claim_scores: Sequence[ClaimScore]) -> Grounding:
     ]
     supported = 1 - sum(map(math.prod, zip(probabilities, sizes, strict=True))) / sum(sizes)
 
-    suspects = [
-        claim_score
-        for claim_score in claim_scores[:MAX_EVIDENCE]
-        if probability(claim_score.logit) > 1 - LOW_SCORE
-    ]
+    worst = zip(claim_scores[:MAX_EVIDENCE], probabilities, strict=False)
+    suspects = [claim_score for claim_score, fault in worst if fault > 1 - LOW_SCORE]
     if sound < LOW_SCORE:
         suspects = suspects or claim_scores[:3]
     findings = [finding for claim_score in suspects for finding in _faults(claim_score)]
