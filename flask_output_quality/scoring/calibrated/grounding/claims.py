@@ -42,7 +42,6 @@ _WORD = re.compile(
     rf"(?:[a-z0]++|[^\W{UNSPACED}]|(?![{UNSPACED}])[{MARKS}])++|[?!:\"=？{UNSPACED}]"
 )
 _LEAD_IN = re.compile(r"((?:[^\s\d*]+ ){2,40}?[^\s\d*]+:) (?=[A-Z][^A-Z\s]* \S+ \S+ .*[.!]$)")
-_FULL_NAME = re.compile(r" [A-Z][a-z]+ [A-Z][a-z]")
 _DIGITS = re.compile(r"\d+")
 _YES_OR_NO = re.compile(r"\W{0,9}(yes|no)\W{0,9}", re.I)
 _ASKS_YES_OR_NO = re.compile(r"(?:is|are|was|were|do|does|did|can|will|has|have) (?!.* or )", re.I)
@@ -70,8 +69,8 @@ class Statement(NamedTuple):
 
     @property
     def is_specific(self) -> bool:
-        """It has a value or a full name, which even a courtesy can get wrong."""
-        return bool(self.passage.values or self.is_answer or _FULL_NAME.search(self.passage.text))
+        """It has a value, which even a courtesy can get wrong, or is a bare yes or no."""
+        return bool(self.passage.values or self.is_answer)
 
 
 class Reply(NamedTuple):

@@ -33,7 +33,7 @@ FEATURES = MEASURED | {
     **dict.fromkeys(["reply_risk", "neighbour_risk"], 1),
     **dict.fromkeys(["statements", "position"], 0),
 }
-# Below this probability of being a claim, a statement with no value or full name is not looked at.
+# Below this probability of being a claim, a statement with no value is not looked at.
 _WORTH_MEASURING = 0.06
 _OVERRULED = 2.0
 # As in "Sorry for the 5 minute wait".
